@@ -1,0 +1,67 @@
+import type { PublicElement } from "./elements.ts";
+
+/**
+ * What a pipeline takes and gives, as plain data. It is all that the runtime knows of the program.
+ *
+ * A call is flattened into numbered scalars and numbered buffers: first the inputs' buffers, then the
+ * output's. Strides count elements.
+ */
+export interface Signature {
+  readonly inputs: InputTree;
+  readonly output: OutputSignature;
+  readonly scalarCount: number;
+  readonly inputBufferCount: number;
+}
+
+export type InputTree =
+  | InputSignature
+  | { readonly kind: "list"; readonly items: readonly InputTree[] }
+  | { readonly kind: "record"; readonly fields: readonly (readonly [name: string, input: InputTree])[] };
+
+export type InputSignature = ScalarSignature | ImageSignature | ArraySignature | FrameSignature;
+
+export interface ScalarSignature {
+  readonly kind: "scalar";
+  readonly element: PublicElement;
+  readonly slot: number;
+  readonly fallback?: number;
+  /** The declared limits. A real scalar with neither may also be NaN. */
+  readonly min?: number;
+  readonly max?: number;
+}
+
+export interface ImageSignature {
+  readonly kind: "image";
+  readonly element: PublicElement;
+  readonly channels: number;
+  readonly buffer: number;
+  readonly widthSlot: number;
+  readonly heightSlot: number;
+  readonly strideSlot: number;
+}
+
+/** Dense and row-major by the time that compiled code sees it. Extents of one name share a slot. */
+export interface ArraySignature {
+  readonly kind: "array";
+  readonly element: PublicElement;
+  readonly buffer: number;
+  readonly shape: readonly (number | { readonly name: string; readonly slot: number })[];
+}
+
+export interface FrameSignature {
+  readonly kind: "frame";
+  readonly format: string;
+  readonly widthSlot: number;
+  readonly heightSlot: number;
+  /** In the order of the format's planes. */
+  readonly planes: readonly { readonly buffer: number; readonly strideSlot: number }[];
+}
+
+/**
+ * The program computes the sizes: `[width, height]` of an image or frame, or the shape of an array.
+ * Output buffers are dense, and a frame has one for each plane.
+ */
+export type OutputSignature =
+  | { readonly kind: "image"; readonly element: PublicElement; readonly channels: number }
+  | { readonly kind: "array"; readonly element: PublicElement; readonly rank: number }
+  | { readonly kind: "frame"; readonly format: string };
