@@ -1,8 +1,8 @@
 import { getOrInsert, unique } from "../base/collections.ts";
 import { call, withArgs } from "./build.ts";
 import type { Call, Expr } from "./expr.ts";
-import type { Graph, Stage } from "./graph.ts";
-import { folder, nodesOf, type Rewrite } from "./traverse.ts";
+import type { Graph, Span, Stage } from "./graph.ts";
+import { finder, folder, nodesOf, type Rewrite } from "./traverse.ts";
 
 /** Every expression of a stage. */
 export function rootsOf(stage: Stage): readonly Expr[] {
@@ -44,6 +44,19 @@ const calls = new WeakMap<Stage, readonly Call[]>();
 
 export function callsOf(stage: Stage): readonly Call[] {
   return getOrInsert(calls, stage, () => nodesOf(rootsOf(stage)).filter((node) => node.op === "call"));
+}
+
+/** The reductions under `roots`, outermost first. */
+export function spansUnder(roots: readonly Expr[]): Span[] {
+  const reductions = nodesOf(roots, hasReduction).filter((node) => node.op === "reduce");
+  return reductions.reverse().map(({ variable, args }) => ({ variable, from: args[0], to: args[1] }));
+}
+
+const hasReduction = finder(({ op }) => op === "reduce");
+
+/** Every span that a stage walks: a scatter's domain, and then its reductions. */
+export function spansOf(stage: Stage): Span[] {
+  return [...(stage.kind === "scatter" ? stage.domain : []), ...spansUnder(rootsOf(stage))];
 }
 
 export function producersOf(stage: Stage): Stage[] {

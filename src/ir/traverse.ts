@@ -7,9 +7,11 @@ import type { Expr, Variable } from "./expr.ts";
 export function folder<Result>(
   combine: (node: Expr, operands: Result[]) => Result,
   shortcut?: (node: Expr) => Result | undefined,
+  results: Map<Expr, Result> | WeakMap<Expr, Result> = new Map(),
 ): (root: Expr) => Result {
-  const results = new Map<Expr, Result>();
   return (root) => {
+    const earlier = results.get(root);
+    if (earlier !== undefined) return earlier;
     const pending = [root];
     const entered = [false];
     while (pending.length > 0) {
@@ -70,3 +72,15 @@ export function substitute(root: Expr, variables: readonly Variable[], values: r
 export function uses(node: Expr, variable: Variable): boolean {
   return node.free.includes(variable);
 }
+
+/** Makes a test for whether a node or anything beneath it is `wanted`. Its answers last as long as the nodes. */
+export function finder(wanted: (node: Expr) => boolean): (root: Expr) => boolean {
+  return folder<boolean>(
+    (_, found) => found.includes(true),
+    (node) => (wanted(node) ? true : undefined),
+    new WeakMap(),
+  );
+}
+
+/** Whether a value depends on memory, as opposed to coordinates and parameters alone. */
+export const readsMemory = finder(({ op }) => op === "call" || op === "read" || op === "load");

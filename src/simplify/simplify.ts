@@ -1,0 +1,62 @@
+import { getOrInsert } from "../base/collections.ts";
+import { withArgs } from "../ir/build.ts";
+import type { Expr } from "../ir/expr.ts";
+import { folder, readsMemory } from "../ir/traverse.ts";
+import { canonicalIndex } from "./indices.ts";
+import { fromLinear, linearOf } from "./linear.ts";
+import { commutes, instantiate, match, type Pattern, parsePattern } from "./pattern.ts";
+import { RULES, type Rule } from "./rules.ts";
+
+interface ParsedRule extends Omit<Rule, "from" | "to"> {
+  readonly from: Pattern;
+  readonly to: Pattern;
+}
+
+const rulesByOperator = new Map<string, ParsedRule[]>();
+for (const rule of RULES) {
+  const [from, to] = [parsePattern(rule.from), parsePattern(rule.to)];
+  getOrInsert(rulesByOperator, rule.from.slice(0, rule.from.indexOf("(")), () => []).push({ ...rule, from, to });
+}
+
+function applyRules(node: Expr): Expr | undefined {
+  for (const { from, to, types, when } of rulesByOperator.get(node.op) ?? []) {
+    const bound = match(from, node);
+    if (!bound || (bound.x && !types.some((type) => type === bound.x.type))) continue;
+    if (bound.n && bound.n.type !== "int") continue;
+    if (!when || when(bound)) return instantiate(to, bound, node.type);
+  }
+  return undefined;
+}
+
+/** One step, on a node whose operands are simple. */
+function step(node: Expr): Expr {
+  const { op, args } = node;
+  if (op === "call" || op === "read")
+    return withArgs(
+      node,
+      args.map((at) => fromLinear(linearOf(at))),
+    );
+  if (op === "mux" && args.slice(2).every((each) => each === args[1])) return args[1];
+  if (commutes(op) && args[0].op === "const" && args[1].op !== "const") return withArgs(node, args.toReversed());
+  const canonical = readsMemory(node) ? node : canonicalIndex(node);
+  return canonical === node ? (applyRules(node) ?? node) : canonical;
+}
+
+const simplified = new WeakMap<Expr, Expr>();
+
+/** An equal expression that is no more work. It assumes that operands may be evaluated in any order, or not at all. */
+export const simplify: (root: Expr) => Expr = folder<Expr>(
+  (original, args) => {
+    const node = withArgs(original, args);
+    const known = simplified.get(node);
+    if (known) return known;
+    // Marking the node as done first ends any cycle between the rules and the canonical forms.
+    simplified.set(node, node);
+    const next = step(node);
+    const result = next === node ? node : simplify(next);
+    simplified.set(node, result);
+    return result;
+  },
+  (node) => (node.args.length === 0 ? node : undefined),
+  simplified,
+);
