@@ -32,7 +32,7 @@ export function applyOperator(op: Operator, type: Type, operands: readonly Scala
     case "toF64":
       return Number(a);
     case "toInt":
-      return Math.min(Math.max(roundToEven(Number(a)) || 0, Number(b)), Number(operands[2])) + 0;
+      return canonicalInteger(Math.min(Math.max(roundToEven(Number(a)) || 0, Number(b)), Number(operands[2])));
     case "toBits":
     case "f32FromBits":
     case "f64FromBits":
@@ -83,14 +83,36 @@ function applyToReals(op: Operator, a: number, b: number): number {
 }
 
 function applyToIntegers(op: Operator, a: Scalar, b: Scalar = 0): Scalar {
-  if (typeof a === "number" && typeof b === "number" && EXACT_IN_DOUBLES.has(op)) {
-    const result = applyToReals(op, a, b);
-    if (Number.isSafeInteger(result)) return result + 0;
-  }
-  return demote(applyToBigInts(op, BigInt(a), BigInt(b)));
+  const quick = typeof a === "number" && typeof b === "number" ? applyInDoubles(op, a, b) : Number.NaN;
+  return Number.isSafeInteger(quick) ? quick + 0 : canonicalInteger(applyToBigInts(op, BigInt(a), BigInt(b)));
 }
 
-const EXACT_IN_DOUBLES: ReadonlySet<Operator> = new Set(["add", "sub", "mul", "neg", "abs", "min", "max"]);
+/** Spares the common cases their bigints. A result that is a safe integer is exact. */
+function applyInDoubles(op: Operator, a: number, b: number): number {
+  switch (op) {
+    case "add":
+    case "sub":
+    case "mul":
+    case "neg":
+    case "abs":
+    case "min":
+    case "max":
+      return applyToReals(op, a, b);
+  }
+  if ((a | 0) !== a || (b | 0) !== b) return Number.NaN;
+  switch (op) {
+    case "div":
+      return Math.floor(a / b);
+    case "mod":
+      return a - b * Math.floor(a / b);
+    case "bitAnd":
+      return a & b;
+    case "shr":
+      return Math.floor(a / 2 ** b);
+    default:
+      return Number.NaN;
+  }
+}
 
 function applyToBigInts(op: Operator, a: bigint, b: bigint): bigint {
   switch (op) {
@@ -133,8 +155,9 @@ function applyToBigInts(op: Operator, a: bigint, b: bigint): bigint {
   }
 }
 
-function demote(value: bigint): Scalar {
-  return Number.isSafeInteger(Number(value)) ? Number(value) : value;
+/** An integer in the one form that results have, so that they compare with `===`. */
+export function canonicalInteger(value: Scalar): Scalar {
+  return Number.isSafeInteger(Number(value)) ? Number(value) + 0 : BigInt(value);
 }
 
 /** Going through a double would round twice, so the bits that it drops are kept as one sticky bit. */
@@ -152,7 +175,7 @@ function reinterpret(op: Operator, type: Type, value: Scalar): Scalar {
   }
   if (type === "f64") {
     encoding.setFloat64(0, Number(value));
-    return demote(encoding.getBigInt64(0));
+    return canonicalInteger(encoding.getBigInt64(0));
   }
   encoding.setBigInt64(0, BigInt(value));
   return op === "f32FromBits" ? encoding.getFloat32(4) : encoding.getFloat64(0);
