@@ -28,6 +28,9 @@ function atanTail(z) {
   return over(quotient - ONE, z);
 }
 
+const sinTail = (z) => series(-ONE / 6n, (n) => [-1n, (2n * n + 2n) * (2n * n + 3n)], z);
+const cosTail = (z) => series(-ONE / 2n, (n) => [-1n, (2n * n + 1n) * (2n * n + 2n)], z);
+
 const atanh = {
   tail: (z) => series((2n * ONE) / 3n, (n) => [2n * n + 1n, 2n * n + 3n], z),
   span: [0, 0.1717 ** 2],
@@ -54,17 +57,24 @@ const FITS = {
   },
   sin: {
     meaning: "sin(r) = r + r³ P(r²), for |r| ≤ π / 4",
-    tail: (z) => series(-ONE / 6n, (n) => [-1n, (2n * n + 2n) * (2n * n + 3n)], z),
+    tail: sinTail,
     span: [0, 0.787 ** 2],
     weight: (z) => z,
     terms: { f32: 3, f64: 6 },
   },
   cos: {
     meaning: "cos(r) = 1 + r² P(r²), for |r| ≤ π / 4",
-    tail: (z) => series(-ONE / 2n, (n) => [-1n, (2n * n + 1n) * (2n * n + 2n)], z),
+    tail: cosTail,
     span: [0, 0.787 ** 2],
     weight: (z) => z / Math.cos(Math.sqrt(z)),
     terms: { f32: 4, f64: 7 },
+  },
+  tan: {
+    meaning: "tan(r) = r + r³ P(r²), for |r| ≤ π / 4",
+    tail: (z) => over(sinTail(z) - cosTail(z), ONE + times(z, cosTail(z))),
+    span: [0, 0.787 ** 2],
+    weight: (z) => z ** 1.5 / Math.tan(Math.sqrt(z)),
+    terms: { f32: 7, f64: 14 },
   },
   asin: {
     meaning: "asin(s) = s + s³ P(s²), for |s| ≤ 1 / 2",

@@ -1,4 +1,4 @@
-import { add, bitAnd, bitXor, divide, eq, lt, mul, neg, select, sub } from "../ir/build.ts";
+import { add, bitAnd, bitXor, divide, eq, lt, mul, select, sub } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
 import { type Angle, reduceAngle } from "./angle.ts";
 import { COEFFICIENTS } from "./coefficients.ts";
@@ -38,8 +38,8 @@ export function cos(x: Expr): Expr {
 export function tan(x: Expr): Expr {
   return odd(x, () => {
     const angle = reduceAngle(x);
-    const [sine, cosine] = [sineOfRest(angle), cosineOfRest(angle)];
-    return divide(byQuarter(angle, sine, neg(cosine)), byQuarter(angle, cosine, sine));
+    const tangent = oddPolynomial(angle.rest, COEFFICIENTS.tan[formatOf(x).type]);
+    return byQuarter(angle, tangent, divide(-1, tangent));
   });
 }
 
