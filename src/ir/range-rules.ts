@@ -1,4 +1,5 @@
 import type { Expr } from "./expr.ts";
+import { integerRange, remainderRange } from "./integer-ranges.ts";
 import { applyOperator } from "./meaning.ts";
 import { type Elementary, isElementary, type Operator } from "./operators.ts";
 import {
@@ -9,9 +10,11 @@ import {
   clampRange,
   contains,
   includes,
+  intersection,
   isFiniteRange,
   magnitude,
   type Range,
+  rangeOfElement,
   union,
 } from "./range.ts";
 import type { Type } from "./types.ts";
@@ -23,8 +26,9 @@ export function rangeOfOperator(op: Operator, type: Type, operands: readonly Exp
 
 /** The range of a sum of up to `count.max` terms, added in any order. */
 export function rangeOfSum(term: Range, count: Range, type: Type): Range {
-  const total = product(term, between(Math.max(count.min, 0), Math.max(count.max, 0)));
-  if (type === "int") return roundRange(total, type);
+  const terms = clampRange(count, between(0, Infinity));
+  if (type === "int") return integerRange("mul", term, terms);
+  const total = product(term, terms);
   // Rounding can at most double what each term adds.
   const loose = roundRange(between(Math.min(2 * total.min, 0), Math.max(2 * total.max, 0)), type);
   return between(loose.min, loose.max, term.nan || (loose.min === -Infinity && loose.max === Infinity));
@@ -33,11 +37,7 @@ export function rangeOfSum(term: Range, count: Range, type: Type): Range {
 /** Rounding is monotonic, so a real's ends round as its values do. */
 function roundRange(range: Range, type: Type): Range {
   if (type === "f32") return between(Math.fround(range.min), Math.fround(range.max), range.nan);
-  if (type !== "int") return range;
-  if (!range.nan && magnitude(range) <= Number.MAX_SAFE_INTEGER) return range;
-  const slack = (end: number): number =>
-    Number.isSafeInteger(end) || !Number.isFinite(end) ? 0 : Math.abs(end) * Number.EPSILON;
-  return between(range.min - slack(range.min), range.max + slack(range.max));
+  return type === "f64" ? range : between(range.min + 0, range.max + 0);
 }
 
 function exactRange(op: Operator, type: Type, operands: readonly Expr[]): Range {
@@ -45,11 +45,15 @@ function exactRange(op: Operator, type: Type, operands: readonly Expr[]): Range 
   const b = operands[1]?.range;
   switch (op) {
     case "add":
-      return (type === "int" && blendRange(operands[0], operands[1])) || sum(a, b);
+      return type === "int" ? integerSum(operands[0], operands[1]) : sum(a, b);
     case "sub":
-      return sum(a, negated(b));
-    case "mul":
-      return operands[0] === operands[1] ? product(absolute(a), absolute(a)) : product(a, b);
+      return type === "int" ? integerRange(op, a, b) : sum(a, negated(b));
+    case "mul": {
+      const squares = operands[0] === operands[1];
+      const [left, right] = squares ? [absolute(a), absolute(a)] : [a, b];
+      if (type === "int") return integerRange(op, left, right);
+      return squares ? corners(left, right, timesOrZero) : product(a, b);
+    }
     case "neg":
       return negated(a);
     case "abs":
@@ -60,25 +64,22 @@ function exactRange(op: Operator, type: Type, operands: readonly Expr[]): Range 
     case "divide":
       return includes(b, 0) ? ANY_REAL : corners(a, b, (n, d) => n / d);
     case "div":
-      return floorQuotient(a, b);
     case "mod":
-      return between(Math.min(b.min + 1, 0), Math.min(Math.max(b.max - 1, 0), a.min >= 0 ? a.max : Infinity));
     case "rem":
-      return remainder(a, Math.max(magnitude(b) - 1, 0));
     case "bitAnd":
     case "bitOr":
     case "bitXor":
-      return bitwise(op, a, b);
     case "shl":
-      return product(a, powersOfTwo(b));
     case "shr":
-      return floorQuotient(a, powersOfTwo(b));
+      return integerRange(op, a, b);
     case "wrap": {
       const limits = between(-(2 ** (b.min - 1)), 2 ** (b.min - 1) - 1);
       return contains(limits, a) ? a : limits;
     }
-    case "clz":
-      return between(0, 32);
+    case "clz": {
+      const { min, max } = clampRange(a, rangeOfElement("u32"));
+      return between(Math.clz32(max), Math.clz32(min));
+    }
     case "sqrt":
       return between(Math.sqrt(Math.max(a.min, 0)), Math.sqrt(Math.max(a.max, 0)), a.nan || a.min < 0);
     case "floor":
@@ -96,7 +97,7 @@ function exactRange(op: Operator, type: Type, operands: readonly Expr[]): Range 
       return clampRange(a.nan ? union(whole, between(0, 0)) : whole, between(b.min, operands[2].range.max));
     }
     case "toBits":
-      return operands[0].type === "f32" ? between(-(2 ** 31), 2 ** 31 - 1) : between(-(2 ** 63), 2 ** 63);
+      return rangeOfElement(operands[0].type === "f32" ? "i32" : "i64");
     case "f32FromBits":
     case "f64FromBits":
       return ANY_REAL;
@@ -121,20 +122,30 @@ function exactRange(op: Operator, type: Type, operands: readonly Expr[]): Range 
   }
 }
 
+/** Every `select` looks into its test, which may be a huge DAG, so it looks no deeper than this. */
+const ASSUMPTION_DEPTH = 6;
+
 /** The range of `value` where `test` is known to have come out as `outcome`. */
-export function rangeAssuming(value: Expr, test: Expr, outcome: boolean, range: Range = value.range): Range {
-  const [left, right] = test.args;
-  if (test.op === "likely" || test.op === "not")
-    return rangeAssuming(value, left, outcome !== (test.op === "not"), range);
-  if (test.op === (outcome ? "and" : "or")) {
-    return rangeAssuming(value, left, outcome, rangeAssuming(value, right, outcome, range));
-  }
-  if ((test.op !== "lt" && test.op !== "le") || (value !== left && value !== right)) return range;
-  const other = (value === left ? right : left).range;
-  if (!outcome && other.nan) return range;
-  const gap = value.type === "int" && (test.op === "lt") === outcome && magnitude(other) < 2 ** 53 ? 1 : 0;
-  const below = (value === left) === outcome;
-  return clampRange(range, between(below ? -Infinity : other.min + gap, below ? other.max - gap : Infinity, !outcome));
+export function rangeAssuming(value: Expr, test: Expr, outcome: boolean, known: Range = value.range): Range {
+  let range = known;
+  const assume = ({ op, args: [left, right] }: Expr, holds: boolean, depth: number): void => {
+    if (depth > ASSUMPTION_DEPTH) return;
+    if (op === "likely" || op === "not") assume(left, holds !== (op === "not"), depth + 1);
+    else if (op === (holds ? "and" : "or")) for (const part of [left, right]) assume(part, holds, depth + 1);
+    else if ((op === "lt" || op === "le") && (value === left || value === right)) {
+      const other = (value === left ? right : left).range;
+      if (!holds && other.nan) return;
+      const strict = value.type === "int" && (op === "lt") === holds;
+      const gap = (end: number): number => (strict && Number.isSafeInteger(end) ? 1 : 0);
+      const limits =
+        (value === left) === holds
+          ? between(-Infinity, other.max - gap(other.max), !holds)
+          : between(other.min + gap(other.min), Infinity, !holds);
+      range = intersection(range, limits);
+    }
+  };
+  assume(test, outcome, 0);
+  return range;
 }
 
 function truth(always: boolean, never: boolean): Range {
@@ -155,8 +166,12 @@ function sum(a: Range, b: Range): Range {
   return Number.isNaN(min) || Number.isNaN(max) ? ANY_REAL : between(min, max, a.nan || b.nan || clash);
 }
 
+function timesOrZero(a: number, b: number): number {
+  return a === 0 || b === 0 ? 0 : a * b;
+}
+
 function product(a: Range, b: Range): Range {
-  const { min, max, nan } = corners(a, b, (x, y) => (x === 0 || y === 0 ? 0 : x * y));
+  const { min, max, nan } = corners(a, b, timesOrZero);
   const clash = (includes(a, 0) && !isFiniteRange(b)) || (includes(b, 0) && !isFiniteRange(a));
   return between(min, max, nan || clash);
 }
@@ -169,50 +184,21 @@ function corners(a: Range, b: Range, apply: (a: number, b: number) => number): R
 }
 
 /** `a * t + b * (k - t)` stays between `k * a` and `k * b`, which the two products' own ranges do not show. */
-function blendRange(left: Expr, right: Expr): Range | undefined {
-  if (left.op !== "mul" || right.op !== "mul") return undefined;
+function integerSum(left: Expr, right: Expr): Range {
+  let range = integerRange("add", left.range, right.range);
+  if (left.op !== "mul" || right.op !== "mul") return range;
   for (const [first, second] of [
     [left, right],
     [right, left],
   ]) {
-    const rest = second.args.findIndex((each) => each.op === "sub" && first.args.includes(each.args[1]));
-    if (rest < 0) continue;
-    const [whole, weight] = second.args[rest].args;
-    if (weight.range.min < 0 || second.args[rest].range.min < 0) continue;
-    return product(union(first.args[1 - first.args.indexOf(weight)].range, second.args[1 - rest].range), whole.range);
+    for (const [place, rest] of second.args.entries()) {
+      const [whole, weight] = rest.args;
+      if (rest.op !== "sub" || !first.args.includes(weight) || weight.range.min < 0 || rest.range.min < 0) continue;
+      const ends = union(first.args[1 - first.args.indexOf(weight)].range, second.args[1 - place].range);
+      range = intersection(range, integerRange("mul", ends, whole.range));
+    }
   }
-  return undefined;
-}
-
-function floorQuotient(a: Range, b: Range): Range {
-  if (includes(b, 0)) return a.min >= 0 && b.min >= 0 ? between(0, a.max) : between(-magnitude(a), magnitude(a));
-  const { min, max } = corners(a, b, (n, d) => (Number.isFinite(n) ? n / d : n * Math.sign(d)));
-  // An endless divisor leaves a tiny quotient of either sign, and a huge dividend's quotient is rounded.
-  const slack = Math.max(magnitude(a), magnitude(b)) < 2 ** 53 ? 0 : 1;
-  return between(
-    min >= 0 && a.min >= 0 && b.min > 0 ? Math.max(Math.floor(min) - slack, 0) : Math.floor(min) - slack,
-    Math.floor(max),
-  );
-}
-
-function remainder(a: Range, limit: number): Range {
-  return between(Math.max(Math.min(a.min, 0), -limit), Math.min(Math.max(a.max, 0), limit));
-}
-
-function powersOfTwo(count: Range): Range {
-  const { min, max } = clampRange(count, between(0, 63));
-  return between(2 ** min, 2 ** max);
-}
-
-function bitwise(op: Operator, a: Range, b: Range): Range {
-  if (op === "bitAnd" && (a.min >= 0 || b.min >= 0)) {
-    return between(0, Math.min(a.min >= 0 ? a.max : Infinity, b.min >= 0 ? b.max : Infinity));
-  }
-  const reach = Math.max(a.max + 1, b.max + 1, -a.min, -b.min);
-  if (reach === Infinity) return ANY_INTEGER;
-  let power = 1;
-  while (power < reach) power *= 2;
-  return between(a.min >= 0 && b.min >= 0 ? 0 : -power, power - 1);
+  return range;
 }
 
 /** The functions that rise with their argument, and where they are defined. */
@@ -256,12 +242,12 @@ function trueElementaryRange(op: Elementary, a: Range, b: Range): Range {
     case "hypot":
       return corners(absolute(a), absolute(b), at);
     case "fmod": {
-      const { min, max } = remainder(a, magnitude(b));
+      const { min, max } = remainderRange(a, magnitude(b));
       return between(min, max, !isFiniteRange(a) || b.nan || includes(b, 0));
     }
     case "pow":
       // A base of −0 has negative powers of either sign.
-      return isFiniteRange(b) && (a.min > 0 || (a.min === 0 && b.min > 0)) ? corners(a, b, at) : ANY_REAL;
+      return isFiniteRange(b) && (a.min > 0 || (a.min === 0 && b.min >= 0)) ? corners(a, b, at) : ANY_REAL;
     default:
       return ANY_REAL;
   }

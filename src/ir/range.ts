@@ -26,6 +26,11 @@ export function union(a: Range, b: Range): Range {
   return between(Math.min(a.min, b.min), Math.max(a.max, b.max), a.nan || b.nan);
 }
 
+/** The values that lie in both. If none does, the end of `a` that is nearest to `b` stands for the empty range. */
+export function intersection(a: Range, b: Range): Range {
+  return clampRange(b, a);
+}
+
 /** The values of `range` once they are clamped into `limits`. */
 export function clampRange(range: Range, limits: Range): Range {
   const hold = (end: number): number => Math.min(Math.max(end, limits.min), limits.max);
