@@ -1,0 +1,142 @@
+import { ELEMENTS, type PublicElement, type Samples } from "../base/elements.ts";
+import type { OutputSignature } from "../base/signature.ts";
+import { packPlanes } from "../formats/frames.ts";
+import { isRowMajor, productOf } from "./array-argument.ts";
+import { checkElementCount, checkExtent, checkSamples, type Fields, isList, isObject, sliceOf } from "./checks.ts";
+import { frameFormatNamed, readLayout } from "./frame-argument.ts";
+import { refuse } from "./refusals.ts";
+
+/** A result for the caller, and the buffers in it that the program fills. */
+export interface Destination {
+  readonly result: object;
+  readonly outputs: readonly Samples[];
+}
+
+/** Checks the computed `sizes`, and makes a result of them unless `into` is an earlier one. */
+export type DestinationMaker = (sizes: readonly number[], into: unknown, sources: readonly Samples[]) => Destination;
+
+/** What tells the kinds of result apart. */
+interface ResultForm {
+  readonly element: PublicElement;
+  readonly sizeName: (axis: number) => string;
+  length(sizes: readonly number[]): number;
+  /** All fields but `data`. */
+  fields(sizes: readonly number[]): object;
+  /** Whether `earlier` has those fields, and describes densely packed data. */
+  matches(earlier: Fields, sizes: readonly number[]): boolean;
+  split(data: Samples, sizes: readonly number[]): Samples[];
+}
+
+export function destinationMaker(output: OutputSignature): DestinationMaker {
+  const form = formOf(output);
+  return (sizes, into, sources) => {
+    for (let axis = 0; axis < sizes.length; axis++) checkExtent(sizes[axis], "the result", form.sizeName(axis));
+    const length = checkElementCount(form.length(sizes), "The result");
+    if (into === undefined) {
+      const data = allocate(form.element, length);
+      return { result: { data, ...form.fields(sizes) }, outputs: form.split(data, sizes) };
+    }
+    const isMatch = isObject(into) && form.matches(into, sizes);
+    const data = isMatch ? checkSamples(into.data, form.element, "into") : undefined;
+    if (!isMatch || data?.length !== length) {
+      refuse(
+        "wrong-into",
+        `into does not match the result, which is ${JSON.stringify(form.fields(sizes))} with ${length} elements.`,
+        "Pass an earlier result of the same size, or leave into out.",
+      );
+    }
+    if (sources.some((source) => overlap(source, data))) {
+      refuse("into-overlaps-input", "into shares memory with an input.", "Alternate between two results instead.");
+    }
+    return { result: into, outputs: form.split(data, sizes) };
+  };
+}
+
+function allocate(element: PublicElement, length: number): Samples {
+  try {
+    return element === "u8" ? new Uint8ClampedArray(length) : new ELEMENTS[element].Storage(length);
+  } catch {
+    refuse("out-of-memory", `There is no memory for a result of ${length} elements.`, "Work in parts.");
+  }
+}
+
+function overlap(a: Samples, b: Samples): boolean {
+  return (
+    a.buffer === b.buffer && a.byteOffset < b.byteOffset + b.byteLength && b.byteOffset < a.byteOffset + a.byteLength
+  );
+}
+
+const whole = (data: Samples): Samples[] => [data];
+const widthOrHeight = (axis: number): string => (axis === 0 ? "width" : "height");
+
+function formOf(output: OutputSignature): ResultForm {
+  switch (output.kind) {
+    case "image":
+      return imageForm(output.element, output.channels);
+    case "array":
+      return arrayForm(output.element);
+    case "frame":
+      return frameForm(output.format);
+  }
+}
+
+function imageForm(element: PublicElement, channels: number): ResultForm {
+  return {
+    element,
+    sizeName: widthOrHeight,
+    length: ([width, height]) => width * height * channels,
+    fields: ([width, height]) => ({ width, height, channels }),
+    matches: (earlier, [width, height]) =>
+      earlier.width === width &&
+      earlier.height === height &&
+      (earlier.channels ?? channels) === channels &&
+      (earlier.stride ?? width * channels) === width * channels,
+    split: whole,
+  };
+}
+
+function arrayForm(element: PublicElement): ResultForm {
+  return {
+    element,
+    sizeName: () => "extent",
+    length: productOf,
+    fields: (sizes) => ({ shape: [...sizes] }),
+    matches: ({ shape, strides }, sizes) =>
+      isList(shape) &&
+      shape.length === sizes.length &&
+      sizes.every((size, axis) => shape[axis] === size) &&
+      (strides === undefined || (isList(strides) && isRowMajor(sizes, strides))),
+    split: whole,
+  };
+}
+
+function frameForm(name: string): ResultForm {
+  const format = frameFormatNamed(name);
+  const { bytes } = ELEMENTS[format.element];
+  return {
+    element: format.element,
+    sizeName: widthOrHeight,
+    length: ([width, height]) => packPlanes(format, width, height).length,
+    fields: ([width, height]) => ({
+      format: name,
+      width,
+      height,
+      layout: packPlanes(format, width, height).planes.map(({ offset, stride }) => ({
+        offset: offset * bytes,
+        stride: stride * bytes,
+      })),
+      // Planes written code by code state nothing about their colours.
+      colorSpace: {},
+    }),
+    matches(earlier, [width, height]) {
+      if (earlier.format !== name || earlier.width !== width || earlier.height !== height) return false;
+      if (earlier.layout === undefined) return true;
+      const { planes } = packPlanes(format, width, height);
+      return readLayout(earlier.layout, planes, bytes, "into").every(
+        ({ offset, stride }, index) => offset === planes[index].offset && stride === planes[index].stride,
+      );
+    },
+    split: (data, [width, height]) =>
+      packPlanes(format, width, height).planes.map(({ offset, stride, rows }) => sliceOf(data, offset, stride * rows)),
+  };
+}
