@@ -1,0 +1,93 @@
+import { anyValueOf } from "../ir/build.ts";
+import { between, clampRange, contains, magnitude, type Range, union } from "../ir/range.ts";
+import { rangeAssuming } from "../ir/range-rules.ts";
+import { nodesOf, type Rewrite } from "../ir/traverse.ts";
+import { type Recurrence, rangesByGrowth } from "./growth.ts";
+import { isTooWide } from "./overflow.ts";
+
+/** Rebuilds the test and the step on the supposition that the state lies in `ranges`. */
+export type Trial = (ranges: readonly Range[]) => Rewrite;
+
+export interface StateBounds {
+  readonly ranges: readonly Range[];
+  /** Which ranges are not proved, and so must be checked as the program runs. */
+  readonly checked: readonly boolean[];
+}
+
+/** Widening moves an end out to the next of these. They are where lanes get wider. */
+const THRESHOLDS = [0, ...[7, 8, 15, 16, 31, 32, 47].map((bits) => 2 ** bits - 1), Infinity];
+
+/** Limits for a checked accumulator, widest first. None refuses a number that JavaScript holds exactly. */
+const LIMITS = [62, 61, 60, 58, 56, 53].map((bits) => between(-(2 ** bits), 2 ** bits));
+
+const NARROWING_ROUNDS = 4;
+
+/** Finds ranges that hold a recurrence's initial state, and its state after every step that it takes. */
+export function boundState(recurrence: Recurrence, trial: Trial): StateBounds {
+  const { state } = recurrence;
+  let ranges = narrow(
+    recurrence,
+    trial,
+    state.map(({ type }) => anyValueOf(type)),
+  );
+  const exceeds = (limit: number): boolean[] =>
+    ranges.map((range, index) => state[index].type === "int" && magnitude(range) > limit);
+  if (exceeds(2 ** 32).includes(true)) ranges = narrow(recurrence, trial, widen(recurrence, trial, ranges));
+
+  const checked = exceeds(LIMITS[0].max);
+  if (!checked.includes(true)) return { ranges, checked };
+  const heldTo = (limit: Range): Range[] =>
+    ranges.map((range, index) => (checked[index] ? clampRange(range, limit) : range));
+  const stepFits = (limit: Range): boolean => {
+    const roots = [recurrence.test, ...recurrence.next].map(trial(heldTo(limit)));
+    return !nodesOf(roots, ({ free }) => free.length > 0).some(isTooWide);
+  };
+  // Where no limit makes the step fit, its operations get checks of their own.
+  return { ranges: heldTo(LIMITS.find(stepFits) ?? LIMITS[0]), checked };
+}
+
+/** Where the state lies after one more step, if it has stayed in `ranges` so far. */
+function advance(recurrence: Recurrence, trial: Trial, ranges: readonly Range[]): Range[] {
+  const { state, initial, test, next } = recurrence;
+  const before = trial(ranges);
+  const view = trial(state.map((each) => rangeAssuming(before(each), before(test), true)));
+  const grown = rangesByGrowth(recurrence, view);
+  return next.map((value, index) => clampRange(union(initial[index].range, view(value).range), grown[index]));
+}
+
+/** Tightens ranges that are known to hold. */
+function narrow(recurrence: Recurrence, trial: Trial, known: readonly Range[]): readonly Range[] {
+  let ranges = known;
+  for (let round = 0; round < NARROWING_ROUNDS; round++) {
+    const reached = advance(recurrence, trial, ranges);
+    if (containsAll(reached, ranges)) break;
+    ranges = ranges.map((range, index) => clampRange(reached[index], range));
+  }
+  return ranges;
+}
+
+/** Grows the integers' ranges from their initial values until no step leaves them, or they reach the `known` ones. */
+function widen(recurrence: Recurrence, trial: Trial, known: readonly Range[]): readonly Range[] {
+  let ranges = recurrence.initial.map(({ type, range }, index) =>
+    type === "int" && magnitude(known[index]) > 2 ** 32 ? range : known[index],
+  );
+  for (let round = 0; ; round++) {
+    const reached = advance(recurrence, trial, ranges).map((range, index) => clampRange(range, known[index]));
+    if (containsAll(ranges, reached)) return ranges;
+    // An end that keeps moving skips more and more thresholds.
+    const above = (end: number): number =>
+      THRESHOLDS.find((each, index) => each >= end && index >= 2 * (round - 1)) ?? Infinity;
+    ranges = ranges.map((range, index) => {
+      const { min, max } = reached[index];
+      const wider = between(
+        min < range.min ? (min >= 0 ? 0 : -1 - above(-1 - min)) : min,
+        max > range.max ? above(max) : max,
+      );
+      return contains(range, reached[index]) ? range : clampRange(union(range, wider), known[index]);
+    });
+  }
+}
+
+function containsAll(outer: readonly Range[], inner: readonly Range[]): boolean {
+  return outer.every((range, index) => contains(range, inner[index]));
+}

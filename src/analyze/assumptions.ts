@@ -1,0 +1,69 @@
+import { getOrInsert } from "../base/collections.ts";
+import { MAX_EXTENT } from "../base/limits.ts";
+import { and, bool, clamp, le, parameter } from "../ir/build.ts";
+import type { Expr, Parameter } from "../ir/expr.ts";
+import type { Graph } from "../ir/graph.ts";
+import { between, clampRange, contains, type Range } from "../ir/range.ts";
+import { mapExpressions } from "../ir/stages.ts";
+import { rewriter } from "../ir/traverse.ts";
+
+/** The fast variant serves the calls that pass a test on entry, and the general one serves any. */
+export type Variant = "fast" | "general";
+
+/** With these, a product of two coordinates or scalars fits 32 bits. */
+const USUAL_EXTENT = between(1, 2 ** 14);
+const USUAL_SCALAR = between(-(2 ** 15), 2 ** 15 - 1);
+
+export interface Assumptions {
+  readonly graph: Graph;
+  /** The test on entry: the assumptions themselves, and further conditions on the narrowed parameters. */
+  entryTest(conditions: readonly Expr[]): Expr;
+}
+
+/** Replaces parameters with narrower ones in the same slots. */
+export function assume(graph: Graph, variant: Variant): Assumptions {
+  const sizes = new Set(
+    graph.outputs.flatMap(({ extents }) => extents.flatMap((each) => (each.op === "param" ? [each.slot] : []))),
+  );
+  const bySlot = new Map<number, Parameter>();
+  const originals = new Map<Expr, Parameter>();
+  const assumed: Expr[] = [];
+
+  function narrowed(original: Parameter): Parameter {
+    const { name, slot, role, type } = original;
+    const known = sizes.has(slot) ? clampRange(original.range, between(1, MAX_EXTENT)) : original.range;
+    const range = variant === "fast" ? usualRange(role, known) : known;
+    if (contains(range, original.range)) return original;
+    if (range.min > known.min) assumed.push(le(range.min, original));
+    if (range.max < known.max) assumed.push(le(original, range.max));
+    const result = parameter(name, slot, role, type, range);
+    originals.set(result, original);
+    return result;
+  }
+
+  const narrow = rewriter((node) =>
+    node.op === "param" && node.type === "int" ? getOrInsert(bySlot, node.slot, () => narrowed(node)) : node,
+  );
+  // The clamp keeps a condition's arithmetic in range for the calls that break the assumptions.
+  const restore = rewriter((node) => {
+    const original = originals.get(node);
+    return original ? clamp(original, node.range.min, node.range.max) : node;
+  });
+  const outputs = mapExpressions(graph, narrow).outputs.map((output) => ({
+    ...output,
+    extents: output.extents.map(narrow),
+  }));
+  return {
+    graph: { outputs, sizes: graph.sizes.map(narrow) },
+    entryTest: (conditions) =>
+      [...assumed, ...conditions.map(restore)].reduce((all, each) => and(all, each), bool(true)),
+  };
+}
+
+function usualRange(role: Parameter["role"], range: Range): Range {
+  if (role === "stride") return range;
+  if (role === "extent") return range.min > USUAL_EXTENT.max ? range : clampRange(range, USUAL_EXTENT);
+  const isNarrow = range.max - range.min < 2 ** 16;
+  const isOutside = range.min > USUAL_SCALAR.max || range.max < USUAL_SCALAR.min;
+  return isNarrow || isOutside ? range : clampRange(range, USUAL_SCALAR);
+}

@@ -1,0 +1,146 @@
+import { getOrInsert, unique } from "../base/collections.ts";
+import { add, clamp, constant, le, withArgs } from "../ir/build.ts";
+import type { Expr, Within } from "../ir/expr.ts";
+import type { Graph, Stage } from "../ir/graph.ts";
+import { isElementary } from "../ir/operators.ts";
+import { mapRoots, mapStages, rootsOf, stagesOf } from "../ir/stages.ts";
+import { finder, nodesOf, rewriter } from "../ir/traverse.ts";
+import { isAtMost } from "../simplify/prove.ts";
+import { simplify } from "../simplify/simplify.ts";
+import type { Variant } from "./assumptions.ts";
+import { boundsIn, type Scope } from "./bounds.ts";
+import { conditionOf, factsOf, isBranch, strictCount } from "./laziness.ts";
+import { isTooWide } from "./overflow.ts";
+import { type Box, regionsOf, scopeOf } from "./regions.ts";
+
+/** How one limit of a check is met: at every point computed, wherever it is needed, or if a test on entry passes. */
+type Proof = "everywhere" | "where needed" | { readonly onEntry: Expr };
+
+const hasCheck = finder(({ op }) => op === "within");
+
+/** How many enclosing conditions are kept in mind, so that long chains of branches cost linear time. */
+const MAX_CONDITIONS = 16;
+
+/**
+ * Removes the checks that cannot fail. One that holds over the whole call goes, at the price of `conditions` on the
+ * parameters in the fast variant. One that the branches around it protect becomes a clamp.
+ */
+export function dischargeChecks(graph: Graph, variant: Variant): { graph: Graph; conditions: Expr[] } {
+  if (!stagesOf(graph).some((stage) => rootsOf(stage).some(hasCheck))) return { graph, conditions: [] };
+  const regions = regionsOf(graph);
+  const certain = certainStages(graph);
+  const conditions: Expr[] = [];
+  const discharged = mapStages(graph, (stage, original) => {
+    if (!rootsOf(stage).some(hasCheck)) return stage;
+    const scope = scopeOf(stage, regions.get(original) as Box);
+    const bound = boundsIn(scope);
+    const enclosing = enclosingConditions(stage);
+    const unconditional = certain.has(original) ? unconditionalNodes(stage) : new Set();
+    const bare = new Map<Expr, Expr>();
+
+    function prove(check: Within, small: Expr, large: Expr, limit: Expr): Proof | undefined {
+      if (isAtMost(simplify(small), simplify(large))) return "everywhere";
+      const [most, least] = [bound(small).max, bound(large).min];
+      if (isAtMost(most, least)) return "everywhere";
+      if (enclosing.get(check)?.some((condition) => implies(condition, small, large))) return "where needed";
+      // A branch may be there to keep coordinates in range, and then good calls would fail the test.
+      const isTelling = unconditional.has(check) || (limit === large && most.op === "const");
+      const onEntry = simplify(le(most, least));
+      const isFair = variant === "fast" && isTelling && isBoundedBy(scope, check) && isPlausible(onEntry, limit);
+      return isFair ? { onEntry } : undefined;
+    }
+
+    function discharge(node: Within, check: Within): Expr {
+      const [value, low, high] = node.args;
+      const proofs = [prove(check, low, value, low), prove(check, value, high, high)];
+      if (proofs.includes(undefined)) return node;
+      for (const proof of proofs) if (typeof proof === "object") conditions.push(proof.onEntry);
+      if (proofs.includes("where needed")) return clampedCheck(node);
+      bare.set(check, value);
+      return clamp(value, node.range.min, node.range.max);
+    }
+
+    return mapRoots(
+      stage,
+      rewriter((node, before) => {
+        if (node.op === "within" && before.op === "within") return discharge(node, before);
+        if (node.op !== "read") return node;
+        // Nothing depends on the range of a read's index.
+        const at = node.args.map((arg, axis) => bare.get(before.args[axis]) ?? arg);
+        return withArgs(node, at);
+      }),
+    );
+  });
+  return { graph: discharged, conditions: unique(conditions) };
+}
+
+/** The checked value, made safe to compute where the check fails. */
+export function clampedCheck({ args: [value, low, high], range }: Within): Expr {
+  return clamp(clamp(value, low, high), range.min, range.max);
+}
+
+/** A loop's variables are bounded only by their ranges, which include the values that end it. */
+function isBoundedBy(scope: Scope, check: Within): boolean {
+  return check.free.every((each) => scope.has(each));
+}
+
+/** Whether `small <= large` wherever `condition` holds. */
+function implies(condition: Expr, small: Expr, large: Expr): boolean {
+  const follows = (lesser: Expr, greater: Expr): boolean =>
+    isAtMost(simplify(add(small, greater)), simplify(add(large, lesser)));
+  return factsOf(condition).some(([{ op, args }, outcome]) => {
+    const [a, b] = args;
+    if (a?.type !== "int") return false;
+    if (op === "eq") return outcome && (follows(a, b) || follows(b, a));
+    if (op === "lt") return outcome ? follows(add(a, 1), b) : follows(b, a);
+    return op === "le" && (outcome ? follows(a, b) : follows(add(b, 1), a));
+  });
+}
+
+/** For each check in a stage, the conditions that hold wherever it is needed. */
+function enclosingConditions(stage: Stage): Map<Expr, readonly Expr[]> {
+  const roots = rootsOf(stage);
+  const enclosing = new Map<Expr, readonly Expr[]>(roots.map((root) => [root, []]));
+  for (const node of nodesOf(roots, hasCheck).reverse()) {
+    const outer = enclosing.get(node) as readonly Expr[];
+    for (const [index, arg] of node.args.entries()) {
+      if (!hasCheck(arg)) continue;
+      const here = index < strictCount(node) ? outer : [...outer, conditionOf(node, index, node.args)];
+      const common = getOrInsert(enclosing, arg, () => here).filter((condition) => here.includes(condition));
+      enclosing.set(arg, common.slice(-MAX_CONDITIONS));
+    }
+  }
+  return enclosing;
+}
+
+/** The nodes that a stage needs under no branch. */
+function unconditionalNodes(stage: Stage): Set<Expr> {
+  const nodes = new Set(rootsOf(stage));
+  for (const node of nodes) for (const arg of isBranch(node) ? [node.args[0]] : node.args) nodes.add(arg);
+  return nodes;
+}
+
+/** The stages that the outputs need under no branch. */
+function certainStages(graph: Graph): Set<Stage> {
+  const stages = new Set(graph.outputs.map(({ stage }) => stage));
+  for (const stage of stages) {
+    for (const node of unconditionalNodes(stage)) if (node.op === "call") stages.add(node.stage);
+  }
+  return stages;
+}
+
+const isCostlyOnEntry = finder(
+  (node) => node.op === "within" || node.op === "pick" || isElementary(node.op) || isTooWide(node),
+);
+
+/** Whether a small call passes the test, given an array with room for every byte. */
+function isPlausible(test: Expr, limit: Expr): boolean {
+  if (isCostlyOnEntry(test)) return false;
+  const ofLimit = new Set(nodesOf([limit]));
+  const trial = rewriter((node) => {
+    if (node.op !== "param") return node;
+    const usual = ofLimit.has(node) ? 256 : node.role === "scalar" ? 0 : 8;
+    return constant(node.type, Math.min(Math.max(usual, node.range.min), node.range.max));
+  });
+  return trial(test).range.min === 1;
+}

@@ -1,0 +1,49 @@
+import { and, eq, le, lt, not } from "../ir/build.ts";
+import type { Expr } from "../ir/expr.ts";
+
+/** Whether a node chooses at run time which of its operands it needs. The first is always needed. */
+export function isBranch({ op }: Expr): boolean {
+  return op === "select" || op === "mux" || op === "and" || op === "or";
+}
+
+/** How many leading operands a node needs whatever their values. */
+export function strictCount(node: Expr): number {
+  if (node.op === "reduce") return 2;
+  if (node.op === "loop") return 1 + node.state.length;
+  return isBranch(node) ? 1 : node.args.length;
+}
+
+/** When an operand past the strict ones is needed, given the strict ones. */
+export function conditionOf(node: Expr, index: number, [first, second]: readonly Expr[]): Expr {
+  switch (node.op) {
+    case "select":
+      return index === 1 ? first : not(first);
+    case "mux":
+      return eq(first, index - 1);
+    case "or":
+      return not(first);
+    case "reduce":
+      return and(le(first, node.variable), lt(node.variable, second));
+    default:
+      return first;
+  }
+}
+
+/** A boolean that is no conjunction or negation, and the outcome that it is known to have. */
+export type Fact = readonly [test: Expr, outcome: boolean];
+
+/** What follows from a condition's having an outcome. */
+export function factsOf(condition: Expr, outcome = true): Fact[] {
+  const known = new Map<Expr, boolean>();
+  const pending: Fact[] = [[condition, outcome]];
+  for (const [test, value] of pending) {
+    if (known.has(test)) continue;
+    known.set(test, value);
+    if (isConnective(test, value)) pending.push(...test.args.map((arg): Fact => [arg, value !== (test.op === "not")]));
+  }
+  return [...known].filter(([test, value]) => !isConnective(test, value));
+}
+
+function isConnective({ op }: Expr, outcome: boolean): boolean {
+  return op === "not" || op === "likely" || op === (outcome ? "and" : "or");
+}

@@ -1,0 +1,81 @@
+import { getOrInsert, unique } from "../base/collections.ts";
+import { and, bool, withArgs } from "../ir/build.ts";
+import type { Expr } from "../ir/expr.ts";
+import type { Graph } from "../ir/graph.ts";
+import { mapRoots, mapStages, rootsOf, stagesOf } from "../ir/stages.ts";
+import { finder, folder, type Rewrite } from "../ir/traverse.ts";
+import { stepsOf } from "./growth.ts";
+import { inlineCalls } from "./inline-calls.ts";
+import { conditionOf, strictCount } from "./laziness.ts";
+import { refineRanges } from "./refine.ts";
+
+/** A loop of up to this many steps may run where its result is not needed. */
+const HARMLESS_STEPS = 2 ** 16;
+
+const isLongLoop = (node: Expr): boolean => node.op === "loop" && stepsOf(node) > HARMLESS_STEPS;
+const hasLongLoop = finder(isLongLoop);
+
+/**
+ * `n > 0 ? while (n !== 1) … : 0` becomes `n > 0 ? while (n > 0 && n !== 1) … : 0`, because compiled code computes
+ * both sides of a branch. Stages are computed over whole boxes too, so funcs with such loops are inlined first.
+ */
+export function guardLoops(graph: Graph): Graph {
+  if (!stagesOf(graph).some((stage) => rootsOf(stage).some(hasLongLoop))) return graph;
+  // Copies of a loop share its variables until they are refined.
+  const inlined = refineRanges(inlineCalls(graph, ({ stage, component }) => hasLongLoop(stage.values[component])));
+  return refineRanges(
+    mapStages(inlined, (stage) =>
+      mapRoots(
+        stage,
+        guarder(bool(true), () => undefined),
+      ),
+    ),
+  );
+}
+
+/**
+ * Makes the rewrite for what is needed only under `condition`. `outer` gives what has already been rewritten under a
+ * weaker one, so that a loop is copied only for uses that have no need of it in common.
+ */
+function guarder(condition: Expr, outer: (node: Expr) => Expr | undefined): Rewrite {
+  const done = new Map<Expr, Expr>();
+  const known = (node: Expr): Expr | undefined => done.get(node) ?? outer(node);
+  const branches = new Map<Expr, Rewrite>();
+
+  function guardChoice(node: Expr): Expr {
+    const strict = node.args.slice(0, strictCount(node)).map(rewrite);
+    if (isLongLoop(node)) strict[0] = and(condition, strict[0]);
+    const lazy = node.args.slice(strict.length).map((arg, index) => {
+      const test = conditionOf(node, strict.length + index, strict);
+      return getOrInsert(branches, test, () => guarder(and(condition, test), known))(arg);
+    });
+    return withArgs(node, [...strict, ...lazy]);
+  }
+
+  const rewrite = folder<Expr>(
+    withArgs,
+    (node) => (hasLongLoop(node) ? (outer(node) ?? (isChoice(node) ? guardChoice(node) : undefined)) : node),
+    done,
+  );
+  return (root) => {
+    for (const choice of choicesNeededBy(root)) rewrite(choice);
+    return rewrite(root);
+  };
+}
+
+function isChoice(node: Expr): boolean {
+  return strictCount(node) < node.args.length;
+}
+
+/** The branches, reductions and loops around long loops that a node needs whichever way it goes, operands first. */
+const choicesNeededBy: (root: Expr) => readonly Expr[] = folder<readonly Expr[]>(
+  (node, operands) => {
+    if (!isChoice(node)) return unique(operands.flat());
+    const strict = operands.slice(0, strictCount(node)).flat();
+    if (node.op !== "select" && node.op !== "mux") return unique([...strict, node]);
+    const cases = operands.slice(1).map((choices) => new Set(choices));
+    return unique([...strict, ...operands[1].filter((each) => cases.every((choices) => choices.has(each))), node]);
+  },
+  (node) => (hasLongLoop(node) ? undefined : []),
+  new WeakMap(),
+);
