@@ -18,9 +18,9 @@ test("measured calls correct it in both directions", () => {
 test("one slow call among quick ones changes nothing", () => {
   const forecast = new Forecast();
   forecast.record(1e6, 1, 1);
-  forecast.record(1e6, 1, 100);
+  forecast.record(1e6, 1, 5);
   expect(forecast.isLong(1e6, 1)).toBe(false);
-  forecast.record(1e6, 1, 100);
+  forecast.record(1e6, 1, 5);
   expect(forecast.isLong(1e6, 1)).toBe(true);
 });
 
@@ -28,4 +28,12 @@ test("the fixed cost of a tiny call does not inflate large ones", () => {
   const forecast = new Forecast();
   forecast.record(2, 1, 0.001);
   expect(forecast.isLong(1e6, 1)).toBe(false);
+});
+
+test("cold and interrupted calls do not make a tiny job parallel", () => {
+  const forecast = new Forecast();
+  for (const milliseconds of [0.4, 0.001, 3, 0.001, 0.2]) {
+    forecast.record(20, 1, milliseconds);
+    expect(forecast.threadsFor(20, 8)).toBe(1);
+  }
 });

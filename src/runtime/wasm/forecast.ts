@@ -7,10 +7,13 @@ const NANOSECONDS_PER_THREAD = 25e3;
 /** Shorter calls are mostly fixed costs, and say nothing about longer ones. */
 const TELLING_NANOSECONDS = 10e3;
 
+/** A call that takes this long was not merely cold or interrupted. */
+const CONVINCING_NANOSECONDS = 10e6;
+
 /** Predicts how long a pipeline's calls take: by the compiler's estimate, scaled by how earlier calls went. */
 export class Forecast {
   #scale = 1;
-  #latestScale = Infinity;
+  #latestScale = 1;
 
   /** `work` is the estimate for one thread, in nanoseconds. */
   threadsFor(work: number, limit: number): number {
@@ -22,10 +25,15 @@ export class Forecast {
   }
 
   record(work: number, threads: number, milliseconds: number): void {
-    const spent = milliseconds * 1e6 * threads;
-    if (Math.max(spent, work * this.#scale) < TELLING_NANOSECONDS) return;
+    const elapsed = milliseconds * 1e6;
+    const observed = (elapsed * threads) / work;
+    if (elapsed < TELLING_NANOSECONDS) {
+      if (work * this.#scale >= TELLING_NANOSECONDS) this.#scale = Math.min(Math.max(elapsed, 1) / work, 1);
+      this.#latestScale = this.#scale;
+      return;
+    }
     // Noise only adds time, so it takes two slow calls in a row to raise the forecast.
-    this.#scale = Math.min(spent / work, this.#latestScale);
-    this.#latestScale = spent / work;
+    this.#scale = elapsed >= CONVINCING_NANOSECONDS ? observed : Math.min(observed, this.#latestScale);
+    this.#latestScale = observed;
   }
 }
