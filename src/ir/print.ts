@@ -129,7 +129,9 @@ export class Printer {
         return tuple.op === "reduce" && tuple.args.length === 3 ? a : atom(`${a.text}[${node.component}]`);
       }
       case "load":
-        return atom(`${held(a, ATOM)}<${node.element}${node.run > 1 ? `x${node.run}` : ""}>[${b.text}]`);
+        return atom(
+          `${held(a, ATOM)}<${node.element}${node.run > 1 ? `x${node.run}` : ""}>[${texts.slice(1).join(", ")}]`,
+        );
       case "shuffle":
         return atom(printShuffle(node.pattern, list));
       case "instruction":
@@ -164,7 +166,7 @@ function held({ text, strength }: Phrase, least: number): string {
 function printConstant({ type, value }: Constant): string {
   if (type === "bool") return String(value !== 0);
   if (!Number.isFinite(value)) return String(value);
-  if (!isReal(type)) return String(BigInt(value));
+  if (!isReal(type)) return String(Number.isInteger(value) ? BigInt(value) : value);
   const digits = Object.is(value, -0) ? "-0" : String(type === "f32" ? shortestF32(value) : value);
   return `${digits}${/[.e]/.test(digits) ? "" : ".0"}${type === "f32" ? "f" : ""}`;
 }

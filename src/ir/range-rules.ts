@@ -97,7 +97,7 @@ function exactRange(op: Operator, type: Type, operands: readonly Expr[]): Range 
       return clampRange(a.nan ? union(whole, between(0, 0)) : whole, between(b.min, operands[2].range.max));
     }
     case "toBits":
-      return rangeOfElement(operands[0].type === "f32" ? "i32" : "i64");
+      return encodingRange(a, operands[0].type);
     case "f32FromBits":
     case "f64FromBits":
       return ANY_REAL;
@@ -132,7 +132,9 @@ export function rangeAssuming(value: Expr, test: Expr, outcome: boolean, known: 
     if (depth > ASSUMPTION_DEPTH) return;
     if (op === "likely" || op === "not") assume(left, holds !== (op === "not"), depth + 1);
     else if (op === (holds ? "and" : "or")) for (const part of [left, right]) assume(part, holds, depth + 1);
-    else if ((op === "lt" || op === "le") && (value === left || value === right)) {
+    else if (op === "eq" && holds && (value === left || value === right)) {
+      range = intersection(range, { ...(value === left ? right : left).range, nan: false });
+    } else if ((op === "lt" || op === "le") && (value === left || value === right)) {
       const other = (value === left ? right : left).range;
       if (!holds && other.nan) return;
       const strict = value.type === "int" && (op === "lt") === holds;
@@ -146,6 +148,12 @@ export function rangeAssuming(value: Expr, test: Expr, outcome: boolean, known: 
   };
   assume(test, outcome, 0);
   return range;
+}
+
+/** Only a NaN's encoding lies above infinity's, and only a positive number's is surely not negative. */
+function encodingRange(a: Range, type: Type): Range {
+  const all = rangeOfElement(type === "f32" ? "i32" : "i64");
+  return a.nan ? all : between(a.min > 0 ? 0 : all.min, Number(applyOperator("toBits", type, [Infinity])));
 }
 
 function truth(always: boolean, never: boolean): Range {

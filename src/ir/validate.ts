@@ -2,7 +2,7 @@ import { unique } from "../base/collections.ts";
 import { isRealElement } from "../base/elements.ts";
 import { bug } from "../base/errors.ts";
 import { lanesOf, partsOfLoop } from "./build.ts";
-import type { Expr, Loop, Operation, Reduce, Variable } from "./expr.ts";
+import type { Expr, Load, Loop, Operation, Reduce, Variable } from "./expr.ts";
 import type { Buffer, Graph, Output, Scan, Scatter, Stage } from "./graph.ts";
 import { freeIn } from "./intern.ts";
 import { isElementary, type Operator } from "./operators.ts";
@@ -96,9 +96,7 @@ function checkNode(node: Expr, demand: Demand): void {
       demand(args[0].op === "reduce" || args[0].op === "loop", "pick takes a tuple");
       break;
     case "load":
-      demand(args[0].type === "address" && args[0].lanes === 1, "a load takes one address");
-      demand(/^(int|b32|b64)$/.test(args[1].type), "a load's index is not an integer");
-      demand(isReal(node.type) === isRealElement(node.element), "a load's type does not suit its element");
+      checkLoad(node, demand);
       break;
     case "shuffle": {
       const available = args.reduce((total, { lanes }) => total + lanes, 0);
@@ -113,6 +111,14 @@ function checkNode(node: Expr, demand: Demand): void {
     default:
       checkOperation(node, demand);
   }
+}
+
+function checkLoad({ args: [address, ...places], type, element }: Load, demand: Demand): void {
+  const isInteger = (place: Expr): boolean => ["int", "b8", "b16", "b32", "b64"].includes(place.type);
+  demand(address.type === "address" && address.lanes === 1, "a load takes one address");
+  demand(places.length <= 2 && places[0]?.lanes === 1, "a load takes a scalar index, and perhaps offsets");
+  demand(places.every(isInteger), "a load's index and offsets are not integers");
+  demand(type === "register" || isReal(type) === isRealElement(element), "a load's type does not suit its element");
 }
 
 function checkReduce({ variable, args }: Reduce, demand: Demand): void {

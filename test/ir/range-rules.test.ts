@@ -92,6 +92,8 @@ describe.each(["int", "f32", "f64"] as const)("ranges of %s hold the values", (t
   test.each<[string, (a: Expr, b: Expr, c: Expr) => Expr]>([
     ["a < b", (a, b) => ir.lt(a, b)],
     ["b <= a", (a, b) => ir.le(b, a)],
+    ["a == b || !(c == a)", (a, b, c) => ir.or(ir.eq(a, b), ir.not(ir.eq(c, a)))],
+    ["a == a", (a) => ir.eq(a, a)],
     ["a < a", (a) => ir.lt(a, a)],
     ["b < a && likely(a <= c)", (a, b, c) => ir.and(ir.lt(b, a), ir.apply("likely", [ir.le(a, c)]))],
     ["a <= b || c < a", (a, b, c) => ir.or(ir.le(a, b), ir.lt(c, a))],
