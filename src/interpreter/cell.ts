@@ -21,6 +21,7 @@ export class Cell {
   private settledAt = -1;
   private gathered = 0;
   private routine: Routine | undefined = undefined;
+  private waiting: Cell | undefined = undefined;
   private awaited: Cell | undefined = undefined;
   private readonly operands: Scalar[];
   private readonly eager: readonly Cell[];
@@ -48,13 +49,14 @@ export class Cell {
     this.settle(value);
   }
 
-  /** Computes the value, on a stack of its own. */
+  /** Computes the value, without recursion. */
   force(): Scalar {
-    const pending: Cell[] = this.isCurrent() ? [] : [this];
-    while (pending.length > 0) {
-      const needed = pending[pending.length - 1].advance();
-      if (needed) pending.push(needed);
-      else pending.pop();
+    this.waiting = undefined;
+    let cell: Cell | undefined = this.isCurrent() ? undefined : this;
+    while (cell !== undefined) {
+      const needed: Cell | undefined = cell.advance();
+      if (needed !== undefined) needed.waiting = cell;
+      cell = needed ?? cell.waiting;
     }
     return this.value;
   }

@@ -1,6 +1,5 @@
 import type { Samples } from "../base/elements.ts";
 import { bug, CalotypeError } from "../base/errors.ts";
-import { partsOfLoop } from "../ir/build.ts";
 import type { Expr, Loop, Parameter, Read, Reduce, Reducer } from "../ir/expr.ts";
 import type { Buffer, Stage } from "../ir/graph.ts";
 import { applyOperator, canonicalInteger, type Scalar } from "../ir/meaning.ts";
@@ -68,10 +67,14 @@ export function createScope(context: Context): Scope {
       }
       case "read":
         return readRule(node, context);
-      case "reduce":
-        return ([from, to]) => bind(node, reduction(node, Number(from), Number(to), scope));
-      case "loop":
-        return () => bind(node, iteration(node, scope));
+      case "reduce": {
+        const [position, terms] = [scope(node.variable), args.slice(2)];
+        return ([from, to]) => reduction(node, position, Number(from), Number(to), terms, enter(node, [position]));
+      }
+      case "loop": {
+        const state = node.state.map(scope);
+        return () => iteration(state, args, enter(node, state));
+      }
       case "pick":
         return () => (tuples.get(node.args[0]) as Scalar[])[node.component];
       case "load":
@@ -86,13 +89,14 @@ export function createScope(context: Context): Scope {
     }
   }
 
-  /** Inlining can nest a binder in a copy of itself, so its variables get their outer values back. */
-  function* bind(node: Reduce | Loop, work: TupleRoutine): Routine {
-    const variables = (node.op === "loop" ? node.state : [node.variable]).map(scope);
+  /** Inlining can nest a binder in a copy of itself, so leaving one gives its variables their outer values back. */
+  function enter(node: Reduce | Loop, variables: readonly Cell[]): Leave {
     const outer = variables.map((each) => each.assigned);
-    tuples.set(node, yield* work);
-    for (const [index, value] of outer.entries()) if (value !== undefined) variables[index].assign(value);
-    return 0;
+    return (tuple) => {
+      tuples.set(node, tuple);
+      for (const [index, value] of outer.entries()) if (value !== undefined) variables[index].assign(value);
+      return 0;
+    };
   }
 
   return scope;
@@ -133,17 +137,24 @@ function readRule({ buffer }: Read, context: Context): Rule {
   };
 }
 
-type TupleRoutine = Generator<Cell, Scalar[], Scalar>;
+/** Ends a reduction or loop with its result. */
+type Leave = (tuple: Scalar[]) => Scalar;
 
 /** One step of a reduction. Reals stay in f64 until `asType` rounds the total. */
 export function accumulate(reducer: Reducer, type: Type, total: Scalar, term: Scalar): Scalar {
   return applyOperator(reducer, isReal(type) ? "f64" : type, [total, term]);
 }
 
-function* reduction({ reducer, variable, args }: Reduce, from: number, to: number, scope: Scope): TupleRoutine {
+function* reduction(
+  { reducer, args }: Reduce,
+  position: Cell,
+  from: number,
+  to: number,
+  cells: readonly Cell[],
+  leave: Leave,
+): Routine {
   const terms = args.slice(2);
-  if (from >= to) return terms.map((term) => emptyValue(reducer, term));
-  const [position, cells] = [scope(variable), terms.map(scope)];
+  if (from >= to) return leave(terms.map((term) => emptyValue(reducer, term)));
   const totals: Scalar[] = terms.map(() => 0);
   for (let at = from; at < to; at++) {
     position.assign(at);
@@ -153,7 +164,7 @@ function* reduction({ reducer, variable, args }: Reduce, from: number, to: numbe
       totals[index] = replaces ? term : accumulate(reducer, terms[index].type, totals[index], term);
     }
   }
-  return totals.map((total, index) => asType(terms[index].type, total));
+  return leave(totals.map((total, index) => asType(terms[index].type, total)));
 }
 
 function emptyValue(reducer: Reducer, { type, range }: Expr): Scalar {
@@ -162,10 +173,9 @@ function emptyValue(reducer: Reducer, { type, range }: Expr): Scalar {
   return canonicalInteger(Math.min(Math.max(0, range.min), range.max));
 }
 
-function* iteration(node: Loop, scope: Scope): TupleRoutine {
-  const { test, initial, next } = partsOfLoop(node);
-  const [state, goesOn, steps] = [node.state.map(scope), scope(test), next.map(scope)];
-  let values = yield* valuesOf(initial.map(scope));
-  for (assignAll(state, values); yield goesOn; assignAll(state, values)) values = yield* valuesOf(steps);
-  return values;
+function* iteration(state: readonly Cell[], [test, ...rest]: readonly Cell[], leave: Leave): Routine {
+  const next = rest.slice(state.length);
+  let values = yield* valuesOf(rest.slice(0, state.length));
+  for (assignAll(state, values); yield test; assignAll(state, values)) values = yield* valuesOf(next);
+  return leave(values);
 }
