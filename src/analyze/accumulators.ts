@@ -1,4 +1,5 @@
 import { anyValueOf } from "../ir/build.ts";
+import type { Expr } from "../ir/expr.ts";
 import { between, clampRange, contains, magnitude, type Range, union } from "../ir/range.ts";
 import { rangeAssuming } from "../ir/range-rules.ts";
 import { nodesOf, type Rewrite } from "../ir/traverse.ts";
@@ -7,12 +8,6 @@ import { isTooWide } from "./overflow.ts";
 
 /** Rebuilds the test and the step on the supposition that the state lies in `ranges`. */
 export type Trial = (ranges: readonly Range[]) => Rewrite;
-
-export interface StateBounds {
-  readonly ranges: readonly Range[];
-  /** Which ranges are not proved, and so must be checked as the program runs. */
-  readonly checked: readonly boolean[];
-}
 
 /** Widening moves an end out to the next of these. They are where lanes get wider. */
 const THRESHOLDS = [0, ...[7, 8, 15, 16, 31, 32, 47].map((bits) => 2 ** bits - 1), Infinity];
@@ -23,27 +18,29 @@ const LIMITS = [62, 61, 60, 58, 56, 53].map((bits) => between(-(2 ** bits), 2 **
 const NARROWING_ROUNDS = 4;
 
 /** Finds ranges that hold a recurrence's initial state, and its state after every step that it takes. */
-export function boundState(recurrence: Recurrence, trial: Trial): StateBounds {
+export function boundState(recurrence: Recurrence, trial: Trial): readonly Range[] {
   const { state } = recurrence;
-  let ranges = narrow(
-    recurrence,
-    trial,
-    state.map(({ type }) => anyValueOf(type)),
-  );
-  const exceeds = (limit: number): boolean[] =>
-    ranges.map((range, index) => state[index].type === "int" && magnitude(range) > limit);
-  if (exceeds(2 ** 32).includes(true)) ranges = narrow(recurrence, trial, widen(recurrence, trial, ranges));
+  const anything = state.map(({ type }) => anyValueOf(type));
+  const ranges = narrow(recurrence, trial, anything);
+  if (!state.some((each, index) => exceeds(each, ranges[index], 2 ** 32))) return ranges;
+  return narrow(recurrence, trial, widen(recurrence, trial, ranges));
+}
 
-  const checked = exceeds(LIMITS[0].max);
-  if (!checked.includes(true)) return { ranges, checked };
-  const heldTo = (limit: Range): Range[] =>
-    ranges.map((range, index) => (checked[index] ? clampRange(range, limit) : range));
+/** The limits that a check must hold each state variable to, where its range is too wide. */
+export function limitsOfState(recurrence: Recurrence, trial: Trial, ranges: readonly Range[]): (Range | undefined)[] {
+  const unbounded = recurrence.state.map((each, index) => exceeds(each, ranges[index], LIMITS[0].max));
+  const heldTo = (limit: Range): (Range | undefined)[] =>
+    ranges.map((range, index) => (unbounded[index] ? clampRange(range, limit) : undefined));
   const stepFits = (limit: Range): boolean => {
-    const roots = [recurrence.test, ...recurrence.next].map(trial(heldTo(limit)));
-    return !nodesOf(roots, ({ free }) => free.length > 0).some(isTooWide);
+    const view = trial(heldTo(limit).map((held, index) => held ?? ranges[index]));
+    return !nodesOf([recurrence.test, ...recurrence.next].map(view), ({ free }) => free.length > 0).some(isTooWide);
   };
   // Where no limit makes the step fit, its operations get checks of their own.
-  return { ranges: heldTo(LIMITS.find(stepFits) ?? LIMITS[0]), checked };
+  return unbounded.includes(true) ? heldTo(LIMITS.find(stepFits) ?? LIMITS[0]) : [];
+}
+
+function exceeds({ type }: Expr, range: Range, limit: number): boolean {
+  return type === "int" && magnitude(range) > limit;
 }
 
 /** Where the state lies after one more step, if it has stayed in `ranges` so far. */
@@ -68,8 +65,8 @@ function narrow(recurrence: Recurrence, trial: Trial, known: readonly Range[]): 
 
 /** Grows the integers' ranges from their initial values until no step leaves them, or they reach the `known` ones. */
 function widen(recurrence: Recurrence, trial: Trial, known: readonly Range[]): readonly Range[] {
-  let ranges = recurrence.initial.map(({ type, range }, index) =>
-    type === "int" && magnitude(known[index]) > 2 ** 32 ? range : known[index],
+  let ranges = recurrence.initial.map((each, index) =>
+    exceeds(each, known[index], 2 ** 32) ? each.range : known[index],
   );
   for (let round = 0; ; round++) {
     const reached = advance(recurrence, trial, ranges).map((range, index) => clampRange(range, known[index]));

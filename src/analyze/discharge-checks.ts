@@ -4,12 +4,12 @@ import type { Expr, Within } from "../ir/expr.ts";
 import type { Graph, Stage } from "../ir/graph.ts";
 import { isElementary } from "../ir/operators.ts";
 import { mapRoots, mapStages, rootsOf, stagesOf } from "../ir/stages.ts";
-import { finder, nodesOf, rewriter } from "../ir/traverse.ts";
+import { finder, nodesOf, readsMemory, rewriter } from "../ir/traverse.ts";
 import { isAtMost } from "../simplify/prove.ts";
 import { simplify } from "../simplify/simplify.ts";
 import type { Variant } from "./assumptions.ts";
-import { boundsIn, type Scope } from "./bounds.ts";
-import { conditionOf, factsOf, isBranch, strictCount } from "./laziness.ts";
+import { boundsIn } from "./bounds.ts";
+import { conditionOf, factsOf, strictCount } from "./laziness.ts";
 import { isTooWide } from "./overflow.ts";
 import { type Box, regionsOf, scopeOf } from "./regions.ts";
 
@@ -32,8 +32,7 @@ export function dischargeChecks(graph: Graph, variant: Variant): { graph: Graph;
   const conditions: Expr[] = [];
   const discharged = mapStages(graph, (stage, original) => {
     if (!rootsOf(stage).some(hasCheck)) return stage;
-    const scope = scopeOf(stage, regions.get(original) as Box);
-    const bound = boundsIn(scope);
+    const bound = boundsIn(scopeOf(stage, regions.get(original) as Box));
     const enclosing = enclosingConditions(stage);
     const unconditional = certain.has(original) ? unconditionalNodes(stage) : new Set();
     const bare = new Map<Expr, Expr>();
@@ -43,10 +42,11 @@ export function dischargeChecks(graph: Graph, variant: Variant): { graph: Graph;
       const [most, least] = [bound(small).max, bound(large).min];
       if (isAtMost(most, least)) return "everywhere";
       if (enclosing.get(check)?.some((condition) => implies(condition, small, large))) return "where needed";
-      // A branch may be there to keep coordinates in range, and then good calls would fail the test.
-      const isTelling = unconditional.has(check) || (limit === large && most.op === "const");
+      // A branch or a loop may keep coordinates in range, and then good calls would fail the test.
+      const [index] = check.args;
+      const isTelling = unconditional.has(check) || index.op === "const" || (most.op === "const" && readsMemory(index));
       const onEntry = simplify(le(most, least));
-      const isFair = variant === "fast" && isTelling && isBoundedBy(scope, check) && isPlausible(onEntry, limit);
+      const isFair = variant === "fast" && isTelling && isPlausible(onEntry, limit);
       return isFair ? { onEntry } : undefined;
     }
 
@@ -79,11 +79,6 @@ export function clampedCheck({ args: [value, low, high], range }: Within): Expr 
   return clamp(clamp(value, low, high), range.min, range.max);
 }
 
-/** A loop's variables are bounded only by their ranges, which include the values that end it. */
-function isBoundedBy(scope: Scope, check: Within): boolean {
-  return check.free.every((each) => scope.has(each));
-}
-
 /** Whether `small <= large` wherever `condition` holds. */
 function implies(condition: Expr, small: Expr, large: Expr): boolean {
   const follows = (lesser: Expr, greater: Expr): boolean =>
@@ -113,10 +108,13 @@ function enclosingConditions(stage: Stage): Map<Expr, readonly Expr[]> {
   return enclosing;
 }
 
-/** The nodes that a stage needs under no branch. */
+/** The nodes that a stage needs under no branch and in no loop. A choice by channel takes every case in turn. */
 function unconditionalNodes(stage: Stage): Set<Expr> {
   const nodes = new Set(rootsOf(stage));
-  for (const node of nodes) for (const arg of isBranch(node) ? [node.args[0]] : node.args) nodes.add(arg);
+  for (const node of nodes) {
+    const needsAll = node.op === "reduce" || (node.op === "mux" && node.args[0].op === "var");
+    for (const arg of needsAll ? node.args : node.args.slice(0, strictCount(node))) nodes.add(arg);
+  }
   return nodes;
 }
 
@@ -129,13 +127,13 @@ function certainStages(graph: Graph): Set<Stage> {
   return stages;
 }
 
-const isCostlyOnEntry = finder(
+const isUnfitForEntry = finder(
   (node) => node.op === "within" || node.op === "pick" || isElementary(node.op) || isTooWide(node),
 );
 
 /** Whether a small call passes the test, given an array with room for every byte. */
 function isPlausible(test: Expr, limit: Expr): boolean {
-  if (isCostlyOnEntry(test)) return false;
+  if (isUnfitForEntry(test)) return false;
   const ofLimit = new Set(nodesOf([limit]));
   const trial = rewriter((node) => {
     if (node.op !== "param") return node;

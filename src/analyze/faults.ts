@@ -24,9 +24,8 @@ interface CheckedStage {
 const NONE: Expr = int(0);
 
 const mayFail: (node: Expr) => boolean = finder(
-  (node) => node.op === "within" || (node.op === "call" && failingStages.has(node.stage)),
+  (node) => node.op === "within" || (node.op === "call" && rootsOf(node.stage).some(mayFail)),
 );
-const failingStages = new WeakSet<Stage>();
 
 /**
  * Turns each check into a clamp, and its failure into data that flows only along the operands that are needed. One
@@ -34,7 +33,6 @@ const failingStages = new WeakSet<Stage>();
  */
 export function lowerChecks(graph: Graph): { graph: Graph; faults: Refusal[] } {
   const stages = stagesOf(graph);
-  for (const stage of stages) if (rootsOf(stage).some(mayFail)) failingStages.add(stage);
   const checks = nodesOf(stages.flatMap(rootsOf), mayFail).filter((node) => node.op === "within");
   const faults = unique(checks.map(({ fault }) => fault));
   if (faults.length === 0) return { graph, faults };
@@ -119,7 +117,7 @@ class FaultTracker {
 
   /** Producers come first. */
   addStage(stage: Stage): void {
-    this.#stages.set(stage, failingStages.has(stage) ? this.#checkStage(stage) : { stage, faultAt: () => NONE });
+    this.#stages.set(stage, rootsOf(stage).some(mayFail) ? this.#checkStage(stage) : { stage, faultAt: () => NONE });
   }
 
   #checkStage(original: Stage): CheckedStage {

@@ -1,5 +1,5 @@
 import { getOrInsert } from "../base/collections.ts";
-import { partsOfLoop, variable } from "../ir/build.ts";
+import { eq, partsOfLoop, variable } from "../ir/build.ts";
 import type { Expr, Loop, Variable } from "../ir/expr.ts";
 import { between, type Range, union } from "../ir/range.ts";
 import { rangeAssuming, rangeOfOperator, rangeOfSum } from "../ir/range-rules.ts";
@@ -51,20 +51,28 @@ function totalGrowth(recurrence: Recurrence, view: Rewrite): Growth[] {
   });
 }
 
-/** A variable that moves one way on every step crosses only once the range in which the test holds. */
+/** A variable that moves one way on every step, or halves, crosses only once the range in which the test holds. */
 function countSteps(recurrence: Recurrence, view: Rewrite): number {
   const { state, initial, next, test } = recurrence;
   const goingOn = factsWhenGoingOn(recurrence);
   let steps = recurrence.steps;
   for (const [index, each] of state.entries()) {
     if (each.type !== "int") continue;
+    const [start, during] = [initial[index].range, rangeAssuming(view(each), view(test), true)];
+    const isPositive = during.min > 0 || (during.min === 0 && goingOn.get(eq(each, 0)) === false);
+    if (isPositive && isHalving(view(next[index]), view(each))) {
+      steps = Math.min(steps, Math.floor(Math.log2(Math.max(start.max, 1))) + 1);
+    }
     const { change, reset } = growthOf(each, view, goingOn)(next[index]);
     if (!change || reset) continue;
-    const [start, during] = [initial[index].range, rangeAssuming(view(each), view(test), true)];
     if (change.min > 0) steps = Math.min(steps, Math.floor((during.max - start.min) / change.min) + 1);
     if (change.max < 0) steps = Math.min(steps, Math.floor((during.min - start.max) / change.max) + 1);
   }
   return Number.isNaN(steps) ? recurrence.steps : Math.max(steps, 0);
+}
+
+function isHalving({ op, args: [dividend, divisor] }: Expr, earlier: Expr): boolean {
+  return dividend === earlier && ((op === "div" && divisor.range.min >= 2) || (op === "shr" && divisor.range.min >= 1));
 }
 
 /** What holds in every step but the last: a `break` sets a flag that the test reads, and skips the increment. */

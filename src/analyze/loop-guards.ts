@@ -1,9 +1,10 @@
 import { getOrInsert, unique } from "../base/collections.ts";
-import { and, bool, withArgs } from "../ir/build.ts";
+import { and, bool, select, sub, withArgs } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
 import type { Graph } from "../ir/graph.ts";
 import { mapRoots, mapStages, rootsOf, stagesOf } from "../ir/stages.ts";
-import { finder, folder, type Rewrite } from "../ir/traverse.ts";
+import { finder, folder, type Rewrite, readsMemory } from "../ir/traverse.ts";
+import { simplify } from "../simplify/simplify.ts";
 import { stepsOf } from "./growth.ts";
 import { inlineCalls } from "./inline-calls.ts";
 import { conditionOf, strictCount } from "./laziness.ts";
@@ -12,7 +13,14 @@ import { refineRanges } from "./refine.ts";
 /** A loop of up to this many steps may run where its result is not needed. */
 const HARMLESS_STEPS = 2 ** 16;
 
-const isLongLoop = (node: Expr): boolean => node.op === "loop" && stepsOf(node) > HARMLESS_STEPS;
+/** A reduction counts only where pixels set its length, since a branch may be there to pass over wild ones. */
+function isLongLoop(node: Expr): boolean {
+  if (node.op === "loop") return stepsOf(node) > HARMLESS_STEPS;
+  if (node.op !== "reduce") return false;
+  const length = simplify(sub(node.args[1], node.args[0]));
+  return length.range.max > HARMLESS_STEPS && length.free.length > 0 && readsMemory(length);
+}
+
 const hasLongLoop = finder(isLongLoop);
 
 /**
@@ -44,7 +52,10 @@ function guarder(condition: Expr, outer: (node: Expr) => Expr | undefined): Rewr
 
   function guardChoice(node: Expr): Expr {
     const strict = node.args.slice(0, strictCount(node)).map(rewrite);
-    if (isLongLoop(node)) strict[0] = and(condition, strict[0]);
+    if (isLongLoop(node)) {
+      if (node.op === "loop") strict[0] = and(condition, strict[0]);
+      else strict[1] = select(condition, strict[1], strict[0]);
+    }
     const lazy = node.args.slice(strict.length).map((arg, index) => {
       const test = conditionOf(node, strict.length + index, strict);
       return getOrInsert(branches, test, () => guarder(and(condition, test), known))(arg);

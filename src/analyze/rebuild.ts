@@ -1,12 +1,12 @@
 import type { Refusal } from "../base/errors.ts";
-import { bool, loop, rangeOfSpan, reduce, sub, variable, withArgs, within } from "../ir/build.ts";
+import { bool, loop, rangeOfSpan, reduce, sub, variable, within } from "../ir/build.ts";
 import type { Call, Expr, Loop, Reduce, Variable } from "../ir/expr.ts";
 import type { Scan, Scatter, Span, Stage } from "../ir/graph.ts";
 import { clampRange, type Range } from "../ir/range.ts";
 import { folder, type Rewrite } from "../ir/traverse.ts";
-import { boundState } from "./accumulators.ts";
+import { boundState, limitsOfState } from "./accumulators.ts";
 import { type Recurrence, recurrenceOf } from "./growth.ts";
-import { overflowFault, SIGNED_64_BITS } from "./overflow.ts";
+import { keepingChecks, overflowFault, SIGNED_64_BITS } from "./overflow.ts";
 
 /** Remakes a call at new coordinates. `isTrial` marks one made while trying out ranges, which will be thrown away. */
 export type Linker = (call: Call, at: readonly Expr[], isTrial: boolean) => Expr;
@@ -33,7 +33,7 @@ export function rebuildStage(stage: Stage, ranges: readonly Range[], link: Linke
 
 function createFrame(settings: Omit<Frame, "rewrite">, known: (node: Expr) => Expr | undefined): Frame {
   const rewrite: Rewrite = folder<Expr>(
-    (node, args) => (node.op === "call" ? frame.link(node, args, frame.isTrial) : withArgs(node, args)),
+    (node, args) => (node.op === "call" ? frame.link(node, args, frame.isTrial) : keepingChecks(node, args)),
     (node) => {
       const result = known(node);
       if (result) return result;
@@ -77,10 +77,13 @@ function tupleOf([component]: readonly Expr[]): Expr {
 function rebuildRecurrence(old: Recurrence, outer: Frame): Recurrence {
   const initial = old.initial.map(outer.rewrite);
   const trial = (ranges: readonly Range[]): Rewrite => enter({ ...outer, isTrial: true }, old.state, ranges)[1].rewrite;
-  const { ranges, checked } = boundState({ ...old, initial }, trial);
+  const proved = boundState({ ...old, initial }, trial);
+  // A trial must not count on a check that the final loop may not have.
+  const limits = outer.isTrial ? [] : limitsOfState(old, trial, proved);
+  const ranges = proved.map((range, index) => limits[index] ?? range);
   const [state, { rewrite }] = enter(outer, old.state, ranges);
   const held = (value: Expr, index: number): Expr =>
-    checked[index] ? within(value, ranges[index].min, ranges[index].max, outer.fault) : value;
+    limits[index] ? within(value, ranges[index].min, ranges[index].max, outer.fault) : value;
   return { ...old, state, initial: initial.map(held), test: rewrite(old.test), next: old.next.map(rewrite).map(held) };
 }
 

@@ -228,6 +228,15 @@ describe("a loop that may never end runs only where the program runs it", () => 
     expect(run(graph, [0, 6])).toEqual([0, 9]);
   });
 
+  test("and so does a reduction whose length comes from a pixel", () => {
+    const k = variable("k", "int", between(0, 2 ** 48));
+    const graph = graphOf((x) => {
+      const [total] = reduce("add", k, int(0), mul(div(pixel(x), 128), 2 ** 48), [pixel(k)]);
+      return select(lt(pixel(x), 128), total, -1);
+    });
+    expect(run(graph, [1, 200])).toEqual([0, -1]);
+  });
+
   test("without being copied for each later branch", () => {
     const graph = graphOf((x) => {
       let value = select(lt(0, pixel(x)), ir.min(collatz(pixel(x)), 999), 0);

@@ -7,7 +7,7 @@ import { pointsOf } from "../../src/interpreter/grid.ts";
 import { evaluate, interpret } from "../../src/interpreter/interpret.ts";
 import { parameter, read, sub, within } from "../../src/ir/build.ts";
 import { applyEdgeRule } from "../../src/ir/edges.ts";
-import { between } from "../../src/ir/range.ts";
+import { between, magnitude } from "../../src/ir/range.ts";
 import { rootsOf, stagesOf } from "../../src/ir/stages.ts";
 import { nodesOf } from "../../src/ir/traverse.ts";
 import { validateGraph } from "../../src/ir/validate.ts";
@@ -30,7 +30,7 @@ export function prepare(graph, variant): PreparedVariant {
   const nodes = nodesIn(prepared.graph);
   expect(nodes.filter(({ op }) => op === "within").length).toBe(0);
   // A result that is too wide may only wait beneath the select and the clamp that check it.
-  const usesWide = nodes.filter(({ args }) => args.some((arg) => arg.op !== "toBits" && isTooWide(arg)));
+  const usesWide = nodes.filter(({ args }) => args.some((arg) => arg.type === "int" && magnitude(arg.range) > 2 ** 63));
   expect(usesWide.map(({ op }) => op).filter((op) => !["select", "min", "max", "le"].includes(op))).toEqual([]);
   expect(nodesOf([prepared.fits]).some(isTooWide)).toBe(false);
   expect(prepared.graph.outputs.length - graph.outputs.length).toBe(Math.min(prepared.faults.length, 1));

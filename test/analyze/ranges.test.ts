@@ -130,6 +130,15 @@ describe("accumulators", () => {
     expectSameMeaning(graph, [5], buffers());
   });
 
+  test.each([
+    ["above zero", lt(0, i)],
+    ["not zero", not(eq(i, 0))],
+  ])("are bounded by halving while %s", (_, going) => {
+    const graph = graphOf((x) => loop([total, i], [int(0), pixel(x)], going, [add(total, ir.mod(i, 2)), div(i, 2)])[0]);
+    expect(stateNamed(prepare(graph, "fast"), "total")).toEqual([0, 8]);
+    expect([...expectSameMeaning(graph, [5], buffers())[0]]).toEqual([4, 0, 8, 2, 1]);
+  });
+
   test("are bounded where a break skips the increment", () => {
     const done = variable("done", "bool");
     const graph = graphOf((x) => {
@@ -200,6 +209,20 @@ describe("overflow", () => {
     expect(prepare(graph, "fast").faults).toEqual([]);
     expect(expectSameMeaning(graph, [5, -(2 ** 18)], buffers())[0][2]).toBe(-255 * 2 ** 54);
     expect(runPrepared(prepare(graph, "general"), [5, 2 ** 19], buffers())).toBe("integer-overflow");
+  });
+
+  test("is not hidden by a comparison that the check's limits would decide", () => {
+    const isHuge = (value) => select(lt(1e20, ir.toReal("f64", value)), 1, 0);
+    const [i, total] = [variable("i"), variable("total")];
+    const [factorial] = loop([total, i], [int(1), int(1)], ir.le(i, amount), [mul(total, i), add(i, 1)]);
+    for (const [value, huge] of [
+      [factorial, 25],
+      [power(amount, 3), 2 ** 30],
+    ]) {
+      const graph = graphOf(() => isHuge(call(func("value", [], value), 0, [])));
+      expect(expectSameMeaning(graph, [5, 3], buffers())[0][0]).toBe(0);
+      expect(runPrepared(prepare(graph, "general"), [5, huge], buffers())).toBe("integer-overflow");
+    }
   });
 
   test("in whole-image values is checked", () => {
