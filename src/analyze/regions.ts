@@ -1,9 +1,10 @@
 import { int, max, sub } from "../ir/build.ts";
 import type { Expr, Variable } from "../ir/expr.ts";
 import type { Graph, Output, Span, Stage } from "../ir/graph.ts";
-import { callsOf, spansOf, stagesOf } from "../ir/stages.ts";
+import { callsOf, rootsOf, spansOf, stagesOf } from "../ir/stages.ts";
+import { finder, nodesOf } from "../ir/traverse.ts";
 import { simplify } from "../simplify/simplify.ts";
-import { boundsIn, heldTo, hull, type Interval, type Scope } from "./bounds.ts";
+import { boundsIn, byRange, heldTo, hull, type Interval, type Scope } from "./bounds.ts";
 
 /** One interval for each of a stage's coordinates. It is never empty, and lies within the variables' ranges. */
 export type Box = readonly Interval[];
@@ -19,8 +20,8 @@ export function boxOfOutput({ extents }: Output): Box {
 /** An empty span counts as its first point, so that no box is ever inside out. */
 function intervalOfSpan({ variable, from, to }: Span, scope: Scope): Interval {
   const bound = boundsIn(scope);
-  const first = bound(from).min;
-  return heldTo(variable.range, { min: first, max: simplify(max(sub(bound(to).max, 1), first)) });
+  const first = bound(from);
+  return heldTo(variable.range, { min: first.min, max: simplify(max(sub(bound(to).max, 1), first.max)) });
 }
 
 /** Adds spans, outermost first, to a scope. */
@@ -37,7 +38,16 @@ export function withSpans(outer: Scope, spans: readonly Span[]): Scope {
 /** Where each of a stage's variables runs while the stage is computed over `box`. */
 export function scopeOf(stage: Stage, box: Box): Scope {
   const own = new Map(stage.variables.map((each, axis) => [each, box[axis]]));
+  for (const each of stateOf(stage)) own.set(each, byRange(each));
   return withSpans(own, spansOf(stage));
+}
+
+const hasLoop = finder(({ op }) => op === "loop");
+
+/** What a stage's loops, or its scan, carry from step to step. */
+function stateOf(stage: Stage): Variable[] {
+  const inLoops = nodesOf(rootsOf(stage), hasLoop).flatMap((node) => (node.op === "loop" ? node.state : []));
+  return stage.kind === "scan" ? [...stage.previous, ...inLoops] : inLoops;
 }
 
 /** What must be computed to provide `needed`: a scan's whole lines, and every bin that a scatter may touch. */

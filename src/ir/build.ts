@@ -206,10 +206,9 @@ function reducedValue(tuple: Expr, component: number): Pick<Expr, "type" | "lane
 }
 
 /** The address variable's range is that of the values stored there. */
-export function load(address: Expr, index: Expr, element: Element, type: Type, run = 1): Expr {
-  const args = [address, index];
+export function load(args: readonly Expr[], element: Element, type: Type, run = 1): Expr {
   const create = (): Expr =>
-    createNode<Ir.Load>({ op: "load", element, run }, type, index.lanes * run, args, address.range);
+    createNode<Ir.Load>({ op: "load", element, run }, type, lanesOf(args) * run, args, args[0].range);
   return intern(`load${element}${type}.${run}`, args, create);
 }
 
@@ -267,7 +266,7 @@ export function withArgs(node: Expr, args: readonly Expr[]): Expr {
     case "pick":
       return pick(args[0], node.component);
     case "load":
-      return load(args[0], args[1], node.element, node.type, node.run);
+      return load(args, node.element, node.type, node.run);
     case "shuffle":
       return shuffle(args, node.pattern);
     case "instruction":

@@ -107,7 +107,10 @@ export interface Pick extends Node {
   readonly component: number;
 }
 
-/** `[address, index]`: `run` consecutive elements of lowered memory from each lane of the index. */
+/**
+ * `[address, index, offsets?]`: `run` consecutive elements of lowered memory, from the scalar `index`. A gather has
+ * a vector of offsets, and gives one such run for each.
+ */
 export interface Load extends Node {
   readonly op: "load";
   readonly element: Element;
