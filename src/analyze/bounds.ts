@@ -51,7 +51,7 @@ export function boundsIn(scope: Scope): (node: Expr) => Interval {
   };
 }
 
-function byRange({ type, range }: Expr): Interval {
+export function byRange({ type, range }: Expr): Interval {
   const limit = isReal(type) ? Infinity : 2 ** 63;
   return { min: constant(type, Math.max(range.min, -limit)), max: constant(type, Math.min(range.max, limit)) };
 }
