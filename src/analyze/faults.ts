@@ -1,7 +1,6 @@
 import { unique } from "../base/collections.ts";
 import type { Refusal } from "../base/errors.ts";
-import * as build from "../ir/build.ts";
-import { and, call, eq, int, le, lt, max, select, variable, withArgs } from "../ir/build.ts";
+import { and, call, eq, int, le, loop, lt, max, partsOfLoop, reduce, select, variable, withArgs } from "../ir/build.ts";
 import type { Call, Expr, Loop, Variable } from "../ir/expr.ts";
 import type { Func, Graph, Output, Scan, Span, Stage } from "../ir/graph.ts";
 import { between, type Range } from "../ir/range.ts";
@@ -71,7 +70,7 @@ function only(condition: Expr, fault: Expr): Expr {
 function worstOver(fault: Expr, { variable: old, from, to }: Span): Expr {
   if (!uses(fault, old)) return only(lt(from, to), fault);
   const [position] = copies([old]);
-  return only(lt(from, to), build.reduce("max", position, from, to, [substitute(fault, [old], [position])])[0]);
+  return only(lt(from, to), reduce("max", position, from, to, [substitute(fault, [old], [position])])[0]);
 }
 
 function copies(variables: readonly Variable[]): Variable[] {
@@ -157,14 +156,14 @@ class FaultTracker {
   /** A fault ends the loop, since what follows it may never end. */
   #checkLoop(node: Loop): Checked {
     const earlier = this.#faultOfState(node.state);
-    const { test, initial, next } = build.partsOfLoop(node);
+    const { test, initial, next } = partsOfLoop(node);
     const values = (parts: readonly Expr[]): Expr[] => [
       ...parts.map((part) => this.#check(part).value),
       this.#worstOf(parts),
     ];
     const state = [...node.state, earlier];
     const latest = worst([earlier, this.faultOf(test)]);
-    const results = build.loop(state, values(initial), and(eq(latest, 0), this.#check(test).value), values(next));
+    const results = loop(state, values(initial), and(eq(latest, 0), this.#check(test).value), values(next));
     return { value: results[0].args[0], fault: substitute(latest, state, results) };
   }
 

@@ -1,13 +1,13 @@
 import { getOrInsert, unique } from "../base/collections.ts";
-import { and, bool, select, sub, withArgs } from "../ir/build.ts";
+import { and, bool, not, select, sub, withArgs } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
 import type { Graph } from "../ir/graph.ts";
-import { mapRoots, mapStages, rootsOf, stagesOf } from "../ir/stages.ts";
+import { mapRoots, mapStages, rootsOf, spansUnder, stagesOf } from "../ir/stages.ts";
 import { finder, folder, type Rewrite, readsMemory } from "../ir/traverse.ts";
 import { simplify } from "../simplify/simplify.ts";
 import { stepsOf } from "./growth.ts";
 import { inlineCalls } from "./inline-calls.ts";
-import { conditionOf, strictCount } from "./laziness.ts";
+import { conditionOf, factsOf, strictCount } from "./laziness.ts";
 import { refineRanges } from "./refine.ts";
 
 /** A loop of up to this many steps may run where its result is not needed. */
@@ -31,26 +31,20 @@ export function guardLoops(graph: Graph): Graph {
   if (!stagesOf(graph).some((stage) => rootsOf(stage).some(hasLongLoop))) return graph;
   // Copies of a loop share its variables until they are refined.
   const inlined = refineRanges(inlineCalls(graph, ({ stage, component }) => hasLongLoop(stage.values[component])));
-  return refineRanges(
-    mapStages(inlined, (stage) =>
-      mapRoots(
-        stage,
-        guarder(bool(true), () => undefined),
-      ),
-    ),
-  );
+  return refineRanges(mapStages(inlined, (stage) => mapRoots(stage, guarder(bool(true)))));
 }
 
 /**
  * Makes the rewrite for what is needed only under `condition`. `outer` gives what has already been rewritten under a
  * weaker one, so that a loop is copied only for uses that have no need of it in common.
  */
-function guarder(condition: Expr, outer: (node: Expr) => Expr | undefined): Rewrite {
+function guarder(condition: Expr, outer?: (node: Expr) => Expr | undefined): Rewrite {
   const done = new Map<Expr, Expr>();
-  const known = (node: Expr): Expr | undefined => done.get(node) ?? outer(node);
+  const known = (node: Expr): Expr | undefined => done.get(node) ?? outer?.(node);
   const branches = new Map<Expr, Rewrite>();
 
   function guardChoice(node: Expr): Expr {
+    if (condition.free.length > 0 && isWholeImageLoop(node)) return guarder(uniformPart(condition))(node);
     const strict = node.args.slice(0, strictCount(node)).map(rewrite);
     if (isLongLoop(node)) {
       if (node.op === "loop") strict[0] = and(condition, strict[0]);
@@ -65,13 +59,23 @@ function guarder(condition: Expr, outer: (node: Expr) => Expr | undefined): Rewr
 
   const rewrite = folder<Expr>(
     withArgs,
-    (node) => (hasLongLoop(node) ? (outer(node) ?? (isChoice(node) ? guardChoice(node) : undefined)) : node),
+    (node) => (hasLongLoop(node) ? (outer?.(node) ?? (isChoice(node) ? guardChoice(node) : undefined)) : node),
     done,
   );
   return (root) => {
     for (const choice of choicesNeededBy(root)) rewrite(choice);
     return rewrite(root);
   };
+}
+
+/** Such a loop runs once for the call. A guard that differed from pixel to pixel would make it run for each. */
+function isWholeImageLoop(node: Expr): boolean {
+  return node.type === "tuple" && node.free.length === 0 && spansUnder([node]).length > 0;
+}
+
+function uniformPart(condition: Expr): Expr {
+  const facts = factsOf(condition).filter(([test]) => test.free.length === 0);
+  return facts.reduce((all: Expr, [test, outcome]) => and(all, outcome ? test : not(test)), bool(true));
 }
 
 function isChoice(node: Expr): boolean {

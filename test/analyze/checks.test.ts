@@ -237,6 +237,18 @@ describe("a loop that may never end runs only where the program runs it", () => 
     expect(run(graph, [1, 200])).toEqual([0, -1]);
   });
 
+  test("but once for the whole call if it walks an image", () => {
+    const [k, level] = [walker(), variable("level")];
+    const [above] = reduce("add", k, int(0), width, [select(lt(level, pixel(k)), 1, 0)]);
+    const [threshold] = loop([level], [int(0)], le(offset, above), [add(level, 1)]);
+    const graph = graphOf((x) => select(and(lt(0, offset), lt(0, pixel(x))), threshold, -1));
+    expect(loopsIn(graph).map(({ free }) => free.length)).toEqual([0]);
+    expect([2, 0].map((count) => run(graph, [0, 5, 9], count))).toEqual([
+      [-1, 5, 5],
+      [-1, -1, -1],
+    ]);
+  });
+
   test("without being copied for each later branch", () => {
     const graph = graphOf((x) => {
       let value = select(lt(0, pixel(x)), ir.min(collatz(pixel(x)), 999), 0);
