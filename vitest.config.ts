@@ -1,5 +1,27 @@
+import { fileURLToPath } from "node:url";
+import type { Plugin } from "vite";
 import { defineConfig } from "vitest/config";
+import { mayHaveDirective, transform } from "./src/transform/transform.ts";
 import { workerPlugin } from "./test/support/worker-plugin.ts";
 
-// Keep workerPlugin: without it, no worker thread starts from src.
-export default defineConfig({ plugins: [workerPlugin()] });
+const inSource = (path: string): string => fileURLToPath(new URL(`src/${path}`, import.meta.url));
+
+const transformPlugin: Plugin = {
+  name: "calotype-transform",
+  enforce: "pre",
+  transform(text, id) {
+    const result = /\.m?[jt]s$/.test(id) && mayHaveDirective(text) ? transform(text, id) : undefined;
+    return result && { code: result.code, map: JSON.stringify(result.map) };
+  },
+};
+
+export default defineConfig({
+  // Without workerPlugin, no worker thread starts from src.
+  plugins: [transformPlugin, workerPlugin()],
+  resolve: {
+    alias: [
+      { find: /^calotype$/, replacement: inSource("index.ts") },
+      { find: /^calotype\/hooks$/, replacement: inSource("trace/hooks.ts") },
+    ],
+  },
+});

@@ -1,0 +1,166 @@
+import { getOrInsert, times } from "../base/collections.ts";
+import { isRealElement, type PublicElement } from "../base/elements.ts";
+import type { Refusal, Site } from "../base/errors.ts";
+import { MAX_ELEMENTS, MAX_EXTENT } from "../base/limits.ts";
+import type { InputSignature, InputTree } from "../base/signature.ts";
+import { FRAME_FORMATS, type FrameFormat, type Subsampling } from "../formats/frames.ts";
+import * as ir from "../ir/build.ts";
+import type { Expr, Parameter } from "../ir/expr.ts";
+import type { Buffer } from "../ir/graph.ts";
+import { between, type Range, rangeOfElement } from "../ir/range.ts";
+import { coordinateOf } from "../trace/coordinates.ts";
+import { intrinsic } from "../trace/functions.ts";
+import { isPlainObject, made } from "../trace/objects.ts";
+import { refusalHere, session } from "../trace/session.ts";
+import { record } from "../trace/values.ts";
+import { badArgument, requireCoordinateCount } from "./checks.ts";
+import { imageOf, sampleOf, sizeOf, withSizes } from "./images.ts";
+import { type ArrayInput, type FrameInput, type ImageInput, isInput, type ScalarInput } from "./inputs.ts";
+
+/** A part of the declaration, as the runtime and as the pipeline's body see it. */
+type Binding<Tree = InputTree> = readonly [signature: Tree, value: unknown];
+
+/** The extents of a plane whose samples each cover several pixels. */
+export function subsampled(size: readonly Expr[], subsampling: Subsampling): Expr[] {
+  return size.map((extent, axis) => {
+    const step = subsampling[axis];
+    return step === 1 ? extent : ir.div(ir.add(extent, step - 1), step);
+  });
+}
+
+export function rowMajorStrides(extents: readonly Expr[]): Expr[] {
+  const product = (factors: readonly Expr[]): Expr =>
+    factors.length === 0 ? ir.int(1) : factors.reduce((a, b) => ir.mul(a, b));
+  return extents.map((_, axis) => product(extents.slice(axis + 1)));
+}
+
+/** A plane with one channel has no coordinate for it. */
+export function interleavedStrides(channels: number, row: Expr): Expr[] {
+  return [ir.int(channels), row, ...(channels > 1 ? [ir.int(1)] : [])];
+}
+
+/** Numbers the scalars and buffers of a declaration. */
+export class InputBinder {
+  scalarCount = 0;
+  bufferCount = 0;
+  readonly #namedExtents = new Map<string, Parameter>();
+
+  bind(declared: unknown, path: readonly (string | number)[] = []): Binding {
+    const name = path.join(".") || "input";
+    if (isInput(declared)) {
+      switch (declared.kind) {
+        case "scalar":
+          return this.#scalar(declared, name);
+        case "image":
+          return this.#image(declared, name);
+        case "array":
+          return this.#array(declared, name);
+        case "frame":
+          return this.#frame(declared, name);
+      }
+    }
+    if (Array.isArray(declared)) {
+      const items = Array.from(declared, (item, index) => this.bind(item, [...path, index]));
+      return [{ kind: "list", items: items.map(([tree]) => tree) }, made(items.map(([, value]) => value))];
+    }
+    if (!isPlainObject(declared)) {
+      badArgument(`The input \`${name}\``, declared, "an image, array, frame or scalar, or an object or array of them");
+    }
+    const fields = Object.entries(declared).map(([key, part]) => [key, this.bind(part, [...path, key])] as const);
+    return [
+      { kind: "record", fields: fields.map(([key, [tree]]) => [key, tree]) },
+      made(Object.fromEntries(fields.map(([key, [, value]]) => [key, value]))),
+    ];
+  }
+
+  #extent(name: string): Parameter {
+    return ir.parameter(name, this.scalarCount++, "extent", "int", between(1, MAX_EXTENT));
+  }
+
+  #plane(
+    name: string,
+    element: PublicElement,
+    channels: number,
+  ): { buffer: Buffer; number: number; strideSlot: number } {
+    const stride = ir.parameter(`${name}.stride`, this.scalarCount++, "stride", "int", between(1, MAX_ELEMENTS - 1));
+    const buffer = this.#buffer(name, element, interleavedStrides(channels, stride));
+    return { buffer, number: this.bufferCount - 1, strideSlot: stride.slot };
+  }
+
+  #buffer(name: string, element: PublicElement, strides: readonly Expr[]): Buffer {
+    return { name, element, range: rangeOfElement(element), strides, source: this.bufferCount++ };
+  }
+
+  #scalar({ element, fallback, min, max }: ScalarInput, name: string): Binding<InputSignature> {
+    const widest = rangeOfElement(element);
+    const range: Range =
+      min === undefined && max === undefined ? widest : between(min ?? widest.min, max ?? widest.max);
+    const value = ir.parameter(name, this.scalarCount++, "scalar", isRealElement(element) ? "f64" : "int", range);
+    return [
+      { kind: "scalar", element, slot: value.slot, fallback, min, max },
+      record(value, { uniform: true, wide: element === "f64" }),
+    ];
+  }
+
+  #image({ element, channels }: ImageInput, name: string): Binding<InputSignature> {
+    const size = [this.#extent(`${name}.width`), this.#extent(`${name}.height`)];
+    const { buffer, number, strideSlot } = this.#plane(name, element, channels);
+    const load = (at: readonly Expr[], channel: Expr): Expr => ir.read(buffer, channels > 1 ? [...at, channel] : at);
+    return [
+      {
+        kind: "image",
+        element,
+        channels,
+        buffer: number,
+        widthSlot: size[0].slot,
+        heightSlot: size[1].slot,
+        strideSlot,
+      },
+      imageOf({ name, size, channels, load }),
+    ];
+  }
+
+  #frame({ format }: FrameInput, name: string): Binding<InputSignature> {
+    const layout: FrameFormat = FRAME_FORMATS[format];
+    const size = [this.#extent(`${name}.width`), this.#extent(`${name}.height`)];
+    const planes = layout.planes.map((plane, index) =>
+      this.#plane(`${name}.plane${index}`, layout.element, plane.elementsPerBlock),
+    );
+    const images = Object.entries(layout.components).map(([key, { plane, offset, step, subsampling }]) => {
+      const load = (at: readonly Expr[]): Expr =>
+        ir.read(planes[plane].buffer, step > 1 ? [...at, ir.int(offset)] : at);
+      return [key, imageOf({ name: `${name}.${key}`, size: subsampled(size, subsampling), channels: 1, load })];
+    });
+    const slots = planes.map(({ number, strideSlot }) => ({ buffer: number, strideSlot }));
+    return [
+      { kind: "frame", format, widthSlot: size[0].slot, heightSlot: size[1].slot, planes: slots },
+      withSizes(Object.fromEntries(images), { width: sizeOf(size[0]), height: sizeOf(size[1]) }),
+    ];
+  }
+
+  #array({ element, shape }: ArrayInput, name: string): Binding<InputSignature> {
+    const extents = shape.map((each) =>
+      typeof each === "number" ? ir.int(each) : getOrInsert(this.#namedExtents, each, () => this.#extent(each)),
+    );
+    const buffer = this.#buffer(name, element, rowMajorStrides(extents));
+    const faults = new Map<Site | undefined, Refusal>();
+    const read = intrinsic((...at: unknown[]) => {
+      requireCoordinateCount(`The array \`${name}\``, at.length, extents.length);
+      const fault = getOrInsert(faults, session.site, () =>
+        refusalHere(
+          "index-out-of-range",
+          `An index lies outside the array \`${name}\`, whose shape is [${shape.join(", ")}].`,
+          "Keep it inside, for instance with `clamp`, or test it before reading.",
+        ),
+      );
+      const index = (axis: number): Expr =>
+        ir.within(coordinateOf(at[axis], "An index"), 0, ir.sub(extents[axis], 1), fault);
+      return sampleOf(ir.read(buffer, times(extents.length, index)));
+    }, extents.length);
+    const described = extents.map((each) => (each.op === "const" ? each.value : { name: each.name, slot: each.slot }));
+    return [
+      { kind: "array", element, buffer: this.bufferCount - 1, shape: described },
+      withSizes(read, { shape: Object.freeze(extents.map(sizeOf)) }),
+    ];
+  }
+}

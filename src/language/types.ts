@@ -1,0 +1,164 @@
+import type { PublicElement } from "../base/elements.ts";
+import type { FrameFormatName } from "../formats/frames.ts";
+import type { EdgeRule } from "../ir/edges.ts";
+import type { ArrayInput, FrameInput, ImageInput, Inputs, ScalarInput } from "./inputs.ts";
+
+// The language as TypeScript sees it: every per-pixel value is a plain number or boolean.
+
+/** A stage, an image, or any function of whole coordinates. */
+export type Func<Value = number> = (...at: number[]) => Value;
+
+interface Sized<Channels extends number> {
+  readonly width: number;
+  readonly height: number;
+  /** The same image with another rule for reads outside it. A number is the value found there. */
+  edge(rule: EdgeRule | number): Image<Channels>;
+}
+
+interface Channelled {
+  (x: number, y: number): number[];
+  (...at: number[]): number;
+}
+
+export type Image<Channels extends number = 1> = Sized<Channels> & (Channels extends 1 ? Func : Channelled);
+
+export interface InputArray extends Func {
+  readonly shape: readonly number[];
+}
+
+/** Each plane is an image in its own resolution. `width` and `height` count luma. */
+export interface Frame {
+  readonly width: number;
+  readonly height: number;
+  readonly y: Image;
+  readonly u: Image;
+  readonly v: Image;
+}
+
+/** What a pipeline's body receives for a declaration. */
+export type Bound<Declared> = Declared extends ScalarInput
+  ? number
+  : Declared extends ImageInput<PublicElement, infer Channels>
+    ? Image<Channels>
+    : Declared extends ArrayInput
+      ? InputArray
+      : Declared extends FrameInput
+        ? Frame
+        : { -readonly [Key in keyof Declared]: Bound<Declared[Key]> };
+
+interface Storage<Memory extends ArrayBufferLike> {
+  u8: Uint8Array<Memory>;
+  i8: Int8Array<Memory>;
+  u16: Uint16Array<Memory>;
+  i16: Int16Array<Memory>;
+  u32: Uint32Array<Memory>;
+  i32: Int32Array<Memory>;
+  f32: Float32Array<Memory>;
+  f64: Float64Array<Memory>;
+}
+
+type GivenSamples<Element extends PublicElement> =
+  Storage<ArrayBufferLike>[Element] | (Element extends "u8" ? Uint8ClampedArray : never);
+
+export interface ImageArgument<Element extends PublicElement> {
+  readonly data: GivenSamples<Element>;
+  readonly width: number;
+  readonly height: number;
+  readonly channels?: number;
+  /** Elements per row. */
+  readonly stride?: number;
+}
+
+export interface ArrayArgument<Element extends PublicElement> {
+  readonly data: GivenSamples<Element>;
+  readonly shape: readonly number[];
+  readonly strides?: readonly number[];
+}
+
+/** Where a plane starts and how far apart its rows are, in bytes. */
+export interface PlaneLayout {
+  offset: number;
+  stride: number;
+}
+
+export interface FrameArgument<Format extends FrameFormatName> {
+  readonly format: Format;
+  readonly width: number;
+  readonly height: number;
+  readonly data: GivenSamples<"u8">;
+  readonly layout?: readonly PlaneLayout[];
+}
+
+/** Whether a call may leave out a whole part of the declaration. */
+type IsOptional<Declared> =
+  Declared extends ScalarInput<number>
+    ? true
+    : Declared extends ScalarInput | ImageInput | ArrayInput | FrameInput
+      ? false
+      : false extends IsOptional<Declared extends readonly (infer Item)[] ? Item : Declared[keyof Declared]>
+        ? false
+        : true;
+
+type OptionalKeys<Declared> = {
+  [Key in keyof Declared]: IsOptional<Declared[Key]> extends true ? Key : never;
+}[keyof Declared];
+
+type Argument<Declared> = Declared extends ScalarInput
+  ? number
+  : Declared extends ImageInput<infer Element>
+    ? ImageArgument<Element>
+    : Declared extends ArrayInput<infer Element>
+      ? ArrayArgument<Element>
+      : Declared extends FrameInput<infer Format>
+        ? FrameArgument<Format>
+        : Declared extends readonly Inputs[]
+          ? ListArgument<Declared>
+          : { readonly [Key in Exclude<keyof Declared, OptionalKeys<Declared>>]: Argument<Declared[Key]> } & {
+              readonly [Key in OptionalKeys<Declared>]?: Argument<Declared[Key]>;
+            };
+
+/** A list of one kind of input takes any array, since a matrix held in a variable is no tuple. */
+type ListArgument<Declared extends readonly Inputs[]> = readonly Argument<Declared[number]>[];
+
+type ResultSamples<Element extends PublicElement> = Element extends "u8"
+  ? Uint8ClampedArray<ArrayBuffer>
+  : Storage<ArrayBuffer>[Element];
+
+export interface ImageResult<Element extends PublicElement> {
+  data: ResultSamples<Element>;
+  width: number;
+  height: number;
+  channels: number;
+}
+
+export interface ArrayResult<Element extends PublicElement> {
+  data: ResultSamples<Element>;
+  shape: number[];
+}
+
+export interface FrameResult<Format extends FrameFormatName> {
+  format: Format;
+  width: number;
+  height: number;
+  data: ResultSamples<"u8">;
+  layout: PlaneLayout[];
+  colorSpace: object;
+}
+
+declare const result: unique symbol;
+
+/** What a pipeline's body returns. */
+export interface Output<Value = unknown> {
+  readonly [result]: Value;
+}
+
+export interface Pipeline<Declared = unknown, Value = unknown> {
+  readonly inputs: Declared;
+  readonly body: (inputs: never) => Output<Value>;
+}
+
+/** What a call of the compiled pipeline takes. */
+export type Arguments<P extends Pipeline> = unknown extends P["inputs"] ? unknown : Argument<P["inputs"]>;
+
+/** What a call of the compiled pipeline gives. */
+export type Result<P extends Pipeline> = ReturnType<P["body"]>[typeof result];
