@@ -18,6 +18,7 @@ export type DestinationMaker = (sizes: readonly number[], into: unknown, sources
 /** What tells the kinds of result apart. */
 interface ResultForm {
   readonly element: PublicElement;
+  readonly Storage: new (length: number) => Samples;
   readonly sizeName: (axis: number) => string;
   length(sizes: readonly number[]): number;
   /** All fields but `data`. */
@@ -33,7 +34,7 @@ export function destinationMaker(output: OutputSignature): DestinationMaker {
     for (let axis = 0; axis < sizes.length; axis++) checkExtent(sizes[axis], "the result", form.sizeName(axis));
     const length = checkElementCount(form.length(sizes), "The result");
     if (into === undefined) {
-      const data = allocate(form.element, length);
+      const data = allocate(form, length);
       return { result: { data, ...form.fields(sizes) }, outputs: form.split(data, sizes) };
     }
     const isMatch = isObject(into) && form.matches(into, sizes);
@@ -52,9 +53,9 @@ export function destinationMaker(output: OutputSignature): DestinationMaker {
   };
 }
 
-function allocate(element: PublicElement, length: number): Samples {
+function allocate({ Storage }: ResultForm, length: number): Samples {
   try {
-    return element === "u8" ? new Uint8ClampedArray(length) : new ELEMENTS[element].Storage(length);
+    return new Storage(length);
   } catch {
     refuse("out-of-memory", `There is no memory for a result of ${length} elements.`, "Work in parts.");
   }
@@ -83,6 +84,8 @@ function formOf(output: OutputSignature): ResultForm {
 function imageForm(element: PublicElement, channels: number): ResultForm {
   return {
     element,
+    // `new ImageData` takes no other kind of bytes.
+    Storage: element === "u8" ? Uint8ClampedArray : ELEMENTS[element].Storage,
     sizeName: widthOrHeight,
     length: ([width, height]) => width * height * channels,
     fields: ([width, height]) => ({ width, height, channels }),
@@ -98,6 +101,7 @@ function imageForm(element: PublicElement, channels: number): ResultForm {
 function arrayForm(element: PublicElement): ResultForm {
   return {
     element,
+    Storage: ELEMENTS[element].Storage,
     sizeName: () => "extent",
     length: productOf,
     fields: (sizes) => ({ shape: [...sizes] }),
@@ -112,9 +116,10 @@ function arrayForm(element: PublicElement): ResultForm {
 
 function frameForm(name: string): ResultForm {
   const format = frameFormatNamed(name);
-  const { bytes } = ELEMENTS[format.element];
+  const { bytes, Storage } = ELEMENTS[format.element];
   return {
     element: format.element,
+    Storage,
     sizeName: widthOrHeight,
     length: ([width, height]) => packPlanes(format, width, height).length,
     fields: ([width, height]) => ({

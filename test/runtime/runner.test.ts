@@ -234,7 +234,7 @@ describe("results", () => {
       format: "I420",
       width: 3,
       height: 1,
-      data: new Uint8ClampedArray([1, 1, 1, 2, 2, 3, 3]),
+      data: new Uint8Array([1, 1, 1, 2, 2, 3, 3]),
       layout: [
         { offset: 0, stride: 3 },
         { offset: 3, stride: 2 },
