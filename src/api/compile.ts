@@ -1,0 +1,42 @@
+import { isPipeline, type TracedPipeline, tracePipeline } from "../language/trace-pipeline.ts";
+import type { Arguments, Pipeline, Result } from "../language/types.ts";
+import type { Engine } from "../runtime/engine.ts";
+import { describe, refuse } from "../runtime/refusals.ts";
+import { createRunner, type Runner } from "../runtime/runner.ts";
+import { type CompileOptions, type Settings, settingsFrom } from "./options.ts";
+
+export interface Compiled<Args, Value> extends Runner<Args, Value> {
+  /** The target that runs it, which is never "auto". */
+  readonly target: Settings["target"];
+}
+
+interface Backend {
+  createEngine(traced: TracedPipeline, settings: Settings): Engine;
+}
+
+/** Loaded on demand, so that a module that only declares pipelines does not wait for the compiler. */
+const BACKENDS: Record<Settings["target"], () => Promise<Backend>> = {
+  wasm: () => import("./wasm-backend.ts"),
+  interpreter: () => import("./interpreter-backend.ts"),
+};
+
+/** Compiles a pipeline once, for inputs of every size. */
+export async function compile<P extends Pipeline>(
+  pipeline: P,
+  options: CompileOptions = {},
+): Promise<Compiled<Arguments<P>, Result<P>>> {
+  if (!isPipeline(pipeline)) {
+    refuse("not-a-pipeline", `compile got ${describe(pipeline)}.`, "Pass what `pipeline(inputs, body)` returns.");
+  }
+  const settings = settingsFrom(options);
+  return compileTraced(tracePipeline(pipeline), settings);
+}
+
+export async function compileTraced<Args, Value>(
+  traced: TracedPipeline,
+  settings: Settings,
+): Promise<Compiled<Args, Value>> {
+  const { target } = settings;
+  const { createEngine } = await BACKENDS[target]();
+  return Object.assign(createRunner<Args, Value>(traced.signature, createEngine(traced, settings)), { target });
+}
