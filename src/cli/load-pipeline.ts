@@ -1,0 +1,50 @@
+import "../register.ts";
+import { existsSync } from "node:fs";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { CalotypeError, type Site } from "../base/errors.ts";
+import { isPipeline, type TracedPipeline, tracePipeline } from "../language/trace-pipeline.ts";
+import { describe, refuse } from "../runtime/refusals.ts";
+
+const OWN_CODE = new URL("..", import.meta.url).href;
+
+/** Imports and traces a file's default export. Whatever the user's code throws becomes a refusal. */
+export async function loadPipeline(file: string): Promise<TracedPipeline> {
+  if (!existsSync(file)) refuse("unreadable-file", `There is no file ${file}.`, "Name the pipeline's module first.");
+  try {
+    const { default: pipeline } = await import(pathToFileURL(file).href);
+    if (isPipeline(pipeline)) return tracePipeline(pipeline);
+    refuse(
+      "not-a-pipeline",
+      `The default export of ${file} is ${describe(pipeline)}.`,
+      "Write `export default pipeline(inputs, body)`.",
+    );
+  } catch (error) {
+    throw asRefusal(error, file);
+  }
+}
+
+function asRefusal(error: unknown, file: string): CalotypeError {
+  if (error instanceof CalotypeError) return error;
+  // The transform runs on the loader's thread, whose errors arrive without their class.
+  if (error instanceof Error && error.name === "CalotypeError") {
+    return Object.setPrototypeOf(error, CalotypeError.prototype);
+  }
+  const reason = error instanceof Error ? `${error.name}: ${error.message.split("\n")[0]}` : describe(error);
+  const site = error instanceof Error ? innermostUserSite(error.stack ?? "") : undefined;
+  return new CalotypeError(
+    { code: "program-failed", message: `${file} failed with ${reason}`, remedy: "Correct the program.", site },
+    { cause: error },
+  );
+}
+
+function innermostUserSite(stack: string): Site | undefined {
+  for (const [, place, line, column] of stack.matchAll(/^ +at (?:.*? \(|async )?(.+):(\d+):(\d+)\)?$/gm)) {
+    if (place.startsWith("node:") || place.startsWith(OWN_CODE)) continue;
+    return {
+      file: place.startsWith("file:") ? fileURLToPath(place) : place,
+      line: Number(line),
+      column: Number(column),
+    };
+  }
+  return undefined;
+}
