@@ -21,9 +21,9 @@ const NARROWING_ROUNDS = 4;
 export function boundState(recurrence: Recurrence, trial: Trial): readonly Range[] {
   const { state } = recurrence;
   const anything = state.map(({ type }) => anyValueOf(type));
-  const ranges = narrow(recurrence, trial, anything);
-  if (!state.some((each, index) => exceeds(each, ranges[index], 2 ** 32))) return ranges;
-  return narrow(recurrence, trial, widen(recurrence, trial, ranges));
+  const { ranges, isSettled } = narrow(recurrence, trial, anything);
+  if (isSettled && !state.some((each, index) => exceeds(each, ranges[index], 2 ** 30))) return ranges;
+  return narrow(recurrence, trial, widen(recurrence, trial, ranges)).ranges;
 }
 
 /** The limits that a check must hold each state variable to, where its range is too wide. */
@@ -53,20 +53,24 @@ function advance(recurrence: Recurrence, trial: Trial, ranges: readonly Range[])
 }
 
 /** Tightens ranges that are known to hold. */
-function narrow(recurrence: Recurrence, trial: Trial, known: readonly Range[]): readonly Range[] {
+function narrow(
+  recurrence: Recurrence,
+  trial: Trial,
+  known: readonly Range[],
+): { ranges: readonly Range[]; isSettled: boolean } {
   let ranges = known;
   for (let round = 0; round < NARROWING_ROUNDS; round++) {
     const reached = advance(recurrence, trial, ranges);
-    if (containsAll(reached, ranges)) break;
+    if (containsAll(reached, ranges)) return { ranges, isSettled: true };
     ranges = ranges.map((range, index) => clampRange(reached[index], range));
   }
-  return ranges;
+  return { ranges, isSettled: false };
 }
 
 /** Grows the integers' ranges from their initial values until no step leaves them, or they reach the `known` ones. */
 function widen(recurrence: Recurrence, trial: Trial, known: readonly Range[]): readonly Range[] {
   let ranges = recurrence.initial.map((each, index) =>
-    exceeds(each, known[index], 2 ** 32) ? each.range : known[index],
+    exceeds(each, known[index], 2 ** 16) ? each.range : known[index],
   );
   for (let round = 0; ; round++) {
     const reached = advance(recurrence, trial, ranges).map((range, index) => clampRange(range, known[index]));

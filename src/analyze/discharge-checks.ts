@@ -135,10 +135,13 @@ const isUnfitForEntry = finder(
 function isPlausible(test: Expr, limit: Expr): boolean {
   if (isUnfitForEntry(test)) return false;
   const ofLimit = new Set(nodesOf([limit]));
-  const trial = rewriter((node) => {
-    if (node.op !== "param") return node;
-    const usual = ofLimit.has(node) ? 256 : node.role === "scalar" ? 0 : 8;
-    return constant(node.type, Math.min(Math.max(usual, node.range.min), node.range.max));
+  // A scalar may be an offset or a count.
+  return [0, 8].some((scalar) => {
+    const trial = rewriter((node) => {
+      if (node.op !== "param") return node;
+      const usual = ofLimit.has(node) ? 256 : node.role === "scalar" ? scalar : 8;
+      return constant(node.type, Math.min(Math.max(usual, node.range.min), node.range.max));
+    });
+    return trial(test).range.min === 1;
   });
-  return trial(test).range.min === 1;
 }

@@ -1,7 +1,7 @@
 import { getOrInsert } from "../base/collections.ts";
 import { eq, partsOfLoop, variable } from "../ir/build.ts";
 import type { Expr, Loop, Variable } from "../ir/expr.ts";
-import { between, type Range, union } from "../ir/range.ts";
+import { between, contains, type Range, union } from "../ir/range.ts";
 import { rangeAssuming, rangeOfOperator, rangeOfSum } from "../ir/range-rules.ts";
 import { folder, type Rewrite, uses } from "../ir/traverse.ts";
 import { factsOf } from "./laziness.ts";
@@ -72,7 +72,10 @@ function countSteps(recurrence: Recurrence, view: Rewrite): number {
 }
 
 function isHalving({ op, args: [dividend, divisor] }: Expr, earlier: Expr): boolean {
-  return dividend === earlier && ((op === "div" && divisor.range.min >= 2) || (op === "shr" && divisor.range.min >= 1));
+  if (!(op === "div" && divisor.range.min >= 2) && !(op === "shr" && divisor.range.min >= 1)) return false;
+  // JavaScript's shifts wrap their operand first, which leaves a small one alone.
+  const isIdleWrap = dividend.op === "wrap" && contains(dividend.range, earlier.range);
+  return (isIdleWrap ? dividend.args[0] : dividend) === earlier;
 }
 
 /** What holds in every step but the last: a `break` sets a flag that the test reads, and skips the increment. */

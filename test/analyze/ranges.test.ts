@@ -154,6 +154,7 @@ describe("accumulators", () => {
     ["a running sum", (before, v) => add(before, v), [0, 255 * 2 ** 14]],
     ["a running maximum", (before, v) => max(before, v), [0, 255]],
     ["a recursive filter", (before, v) => div(add(mul(before, 3), v), 4), [0, 255]],
+    ["one on 32 bits", (before, v) => div(ir.apply("wrap", [add(mul(before, 3), v), int(32)]), 4), [0, 255]],
     ["a run length", (before, v) => select(lt(0, v), add(before, 1), 0), [0, 254 + 2 ** 14]],
   ])("of %s", (_, next, expected) => {
     const x = coordinate("x");
