@@ -4,7 +4,7 @@ import type { WasmProgram } from "../../base/wasm-abi.ts";
 import type { Call, Engine, Job } from "../engine.ts";
 import { MAX_THREADS } from "./board.ts";
 import { Forecast } from "./forecast.ts";
-import { LoadedProgram } from "./loaded-program.ts";
+import { LoadedProgram, type Measurement } from "./loaded-program.ts";
 import { compileOptimized } from "./node.ts";
 import { currentPool } from "./pool.ts";
 
@@ -21,21 +21,20 @@ export function createWasmEngine(programs: WasmPrograms, { output }: Signature, 
   const fast = new Version(programs.fast, threadLimit);
   let general: Version | undefined;
 
-  function versionFor(fits: boolean): Version {
-    if (fits) return fast;
+  /** Waits for a job to run, so that a call refused for its sizes builds nothing. */
+  function generalJob(call: Call): Job {
     general ??= new Version(programs.general(), threadLimit);
-    return general;
+    return general.jobFor(call, general.loaded().measure(call.scalars, sizeCount));
   }
 
   return {
     prepare(call: Call): Job {
-      const { sizes, fits, work: estimate } = fast.loaded().measure(call.scalars, sizeCount);
-      // The forecast scales the estimate, so it must be finite and above 0.
-      const work = estimate >= 1 ? Math.min(estimate, Number.MAX_SAFE_INTEGER) : 1;
+      const measurement = fast.loaded().measure(call.scalars, sizeCount);
+      if (measurement.fits) return fast.jobFor(call, measurement);
       return {
-        sizes,
-        run: (outputs) => versionFor(fits).run(call, outputs, work),
-        runSync: (outputs) => versionFor(fits).runSync(call, outputs, work),
+        sizes: measurement.sizes,
+        run: (outputs) => generalJob(call).run(outputs),
+        runSync: (outputs) => generalJob(call).runSync(outputs),
       };
     },
   };
@@ -70,18 +69,28 @@ class Version {
     return this.#loaded;
   }
 
-  run(call: Call, outputs: readonly Samples[], work: number): Promise<void> | undefined {
+  jobFor(call: Call, { sizes, work: estimate }: Measurement): Job {
+    // The forecast scales the estimate, so it must be finite and above 0.
+    const work = estimate >= 1 ? Math.min(estimate, Number.MAX_SAFE_INTEGER) : 1;
+    return {
+      sizes,
+      run: (outputs) => this.#run(call, outputs, work),
+      runSync: (outputs) => this.#runSync(call, outputs, work),
+    };
+  }
+
+  #run(call: Call, outputs: readonly Samples[], work: number): Promise<void> | undefined {
     const threads = this.#forecast.threadsFor(work, this.#threadLimit);
     if (this.#forecast.isLong(work, threads)) {
       return inTurn(async () => {
         this.#forecast.record(work, threads, await this.loaded().runElsewhere(call, outputs, threads));
       });
     }
-    this.runSync(call, outputs, work);
+    this.#runSync(call, outputs, work);
     return undefined;
   }
 
-  runSync(call: Call, outputs: readonly Samples[], work: number): void {
+  #runSync(call: Call, outputs: readonly Samples[], work: number): void {
     const threads = this.#forecast.threadsFor(work, this.#threadLimit);
     this.#forecast.record(work, threads, this.loaded().runHere(call, outputs, threads));
   }
