@@ -9,7 +9,9 @@ const OWN_CODE = new URL("..", import.meta.url).href;
 
 /** Imports and traces a file's default export. Whatever the user's code throws becomes a refusal. */
 export async function loadPipeline(file: string): Promise<TracedPipeline> {
-  if (!existsSync(file)) refuse("unreadable-file", `There is no file ${file}.`, "Name the pipeline's module first.");
+  if (!/\.[cm]?[jt]s$/.test(file) || !existsSync(file)) {
+    refuse("unreadable-file", `There is no module ${file}.`, "Name the pipeline's .js or .ts file first.");
+  }
   try {
     const { default: pipeline } = await import(pathToFileURL(file).href);
     if (isPipeline(pipeline)) return tracePipeline(pipeline);
@@ -39,7 +41,7 @@ function asRefusal(error: unknown, file: string): CalotypeError {
 
 function innermostUserSite(stack: string): Site | undefined {
   for (const [, place, line, column] of stack.matchAll(/^ +at (?:.*? \(|async )?(.+):(\d+):(\d+)\)?$/gm)) {
-    if (place.startsWith("node:") || place.startsWith(OWN_CODE)) continue;
+    if (place.startsWith("node:") || place.startsWith(OWN_CODE) || place.includes("node_modules")) continue;
     return {
       file: place.startsWith("file:") ? fileURLToPath(place) : place,
       line: Number(line),

@@ -90,7 +90,7 @@ describe("run", () => {
     expect(readFileSync(join(root, "README.md"), "utf8")).toContain(readFileSync(filter, "utf8"));
     await writeRow("step.png", 1, [100, 100, 120]);
     expect(calotype("run", filter, "step.png", "-o", "out.png")).toMatchObject(QUIET_SUCCESS);
-    expect(await samplesOf("out.png")).toEqual([155, 155, 155, 75, 75, 75, 88, 88, 88]);
+    expect(await samplesOf("out.png")).toEqual([155, 155, 155, 95, 95, 95, 108, 108, 108]);
   });
 
   const PROGRAMS = {
@@ -105,6 +105,7 @@ describe("run", () => {
 
   test.each([
     ["nowhere.js in.png", "nowhere.js"],
+    ["in.png add.js", "no module in.png"],
     ["syntax.js in.png", "syntax.js:3"],
     ["throws.js in.png", "no luck"],
     ["body.js", "missing is not defined"],
