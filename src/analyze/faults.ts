@@ -47,7 +47,7 @@ export function lowerChecks(graph: Graph): { graph: Graph; faults: Refusal[] } {
 function statusOutput(status: Expr, range: Range): Output {
   return {
     stage: { kind: "func", name: "(status)", variables: [], values: [status] },
-    buffer: { name: "status", element: "i32", range, strides: [], source: "status" },
+    buffer: { name: "status", element: "i32", range, extents: [], strides: [], source: "status" },
     extents: [],
   };
 }

@@ -2,8 +2,8 @@ import { getOrInsert, unique } from "../base/collections.ts";
 import { and, bool, not, select, sub, withArgs } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
 import type { Graph } from "../ir/graph.ts";
-import { mapRoots, mapStages, rootsOf, spansUnder, stagesOf } from "../ir/stages.ts";
-import { finder, folder, type Rewrite, readsMemory } from "../ir/traverse.ts";
+import { mapRoots, mapStages, rootsOf, stagesOf } from "../ir/stages.ts";
+import { finder, folder, nodesOf, type Rewrite, readsMemory } from "../ir/traverse.ts";
 import { simplify } from "../simplify/simplify.ts";
 import { stepsOf } from "./growth.ts";
 import { inlineCalls } from "./inline-calls.ts";
@@ -70,7 +70,7 @@ function guarder(condition: Expr, outer?: (node: Expr) => Expr | undefined): Rew
 
 /** Such a loop runs once for the call. A guard that differed from pixel to pixel would make it run for each. */
 function isWholeImageLoop(node: Expr): boolean {
-  return node.type === "tuple" && node.free.length === 0 && spansUnder([node]).length > 0;
+  return node.type === "tuple" && node.free.length === 0 && nodesOf([node]).some(({ op }) => op === "reduce");
 }
 
 function uniformPart(condition: Expr): Expr {

@@ -1,10 +1,10 @@
 import { int, max, sub } from "../ir/build.ts";
 import type { Expr, Variable } from "../ir/expr.ts";
 import type { Graph, Output, Span, Stage } from "../ir/graph.ts";
-import { callsOf, rootsOf, spansOf, stagesOf } from "../ir/stages.ts";
-import { finder, nodesOf } from "../ir/traverse.ts";
+import { callsOf, rootsOf, stagesOf } from "../ir/stages.ts";
 import { simplify } from "../simplify/simplify.ts";
 import { boundsIn, byRange, heldTo, hull, type Interval, type Scope } from "./bounds.ts";
+import { innerVariablesOf } from "./inner-variables.ts";
 
 /** One interval for each of a stage's coordinates. It is never empty, and lies within the variables' ranges. */
 export type Box = readonly Interval[];
@@ -37,17 +37,10 @@ export function withSpans(outer: Scope, spans: readonly Span[]): Scope {
 
 /** Where each of a stage's variables runs while the stage is computed over `box`. */
 export function scopeOf(stage: Stage, box: Box): Scope {
+  const inner = innerVariablesOf(rootsOf(stage));
   const own = new Map(stage.variables.map((each, axis) => [each, box[axis]]));
-  for (const each of stateOf(stage)) own.set(each, byRange(each));
-  return withSpans(own, spansOf(stage));
-}
-
-const hasLoop = finder(({ op }) => op === "loop");
-
-/** What a stage's loops, or its scan, carry from step to step. */
-function stateOf(stage: Stage): Variable[] {
-  const inLoops = nodesOf(rootsOf(stage), hasLoop).flatMap((node) => (node.op === "loop" ? node.state : []));
-  return stage.kind === "scan" ? [...stage.previous, ...inLoops] : inLoops;
+  for (const each of [...(stage.kind === "scan" ? stage.previous : []), ...inner.erratic]) own.set(each, byRange(each));
+  return withSpans(own, [...(stage.kind === "scatter" ? stage.domain.toReversed() : []), ...inner.spans]);
 }
 
 /** What must be computed to provide `needed`: a scan's whole lines, and every bin that a scatter may touch. */

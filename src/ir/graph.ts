@@ -26,7 +26,8 @@ export interface Buffer {
   readonly element: Element;
   /** The values that it can hold. */
   readonly range: Range;
-  /** In elements, for each coordinate. They depend on parameters alone. */
+  /** In elements, for each coordinate. Both depend on parameters alone. */
+  readonly extents: readonly Expr[];
   readonly strides: readonly Expr[];
   /** Its number in the `Signature`, a table's contents, or the one element that reports a rejected call. */
   readonly source: number | Samples | "status";

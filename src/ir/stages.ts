@@ -1,8 +1,8 @@
 import { getOrInsert, unique } from "../base/collections.ts";
-import { call, withArgs } from "./build.ts";
-import type { Call, Expr } from "./expr.ts";
-import type { Graph, Span, Stage } from "./graph.ts";
-import { finder, folder, nodesOf, type Rewrite } from "./traverse.ts";
+import { call, variable, withArgs } from "./build.ts";
+import type { Call, Expr, Variable } from "./expr.ts";
+import type { Graph, Stage } from "./graph.ts";
+import { folder, nodesOf, type Rewrite, substituter } from "./traverse.ts";
 
 /** Every expression of a stage. */
 export function rootsOf(stage: Stage): readonly Expr[] {
@@ -46,19 +46,6 @@ export function callsOf(stage: Stage): readonly Call[] {
   return getOrInsert(calls, stage, () => nodesOf(rootsOf(stage)).filter((node) => node.op === "call"));
 }
 
-/** The reductions under `roots`, outermost first. */
-export function spansUnder(roots: readonly Expr[]): Span[] {
-  const reductions = nodesOf(roots, hasReduction).filter((node) => node.op === "reduce");
-  return reductions.reverse().map(({ variable, args }) => ({ variable, from: args[0], to: args[1] }));
-}
-
-const hasReduction = finder(({ op }) => op === "reduce");
-
-/** Every span that a stage walks: a scatter's domain, and then its reductions. */
-export function spansOf(stage: Stage): Span[] {
-  return [...(stage.kind === "scatter" ? stage.domain : []), ...spansUnder(rootsOf(stage))];
-}
-
 export function producersOf(stage: Stage): Stage[] {
   return unique(callsOf(stage).map((each) => each.stage));
 }
@@ -92,4 +79,28 @@ export function mapStages(graph: Graph, replace: (stage: Stage, original: Stage)
 /** Applies a rewrite to every expression of every stage. */
 export function mapExpressions(graph: Graph, rewrite: Rewrite): Graph {
   return mapStages(graph, (stage) => mapRoots(stage, rewrite));
+}
+
+/** Makes a function that gives names for new stages, apart from the graph's and from each other. */
+export function stageNamer(graph: Graph): (wanted: string) => string {
+  const taken = new Set(stagesOf(graph).map(({ name }) => name));
+  return (wanted) => {
+    let name = wanted;
+    for (let suffix = 2; taken.has(name); suffix++) name = `${wanted}${suffix}`;
+    taken.add(name);
+    return name;
+  };
+}
+
+/** Moves `values` into a new func of `variables`, and returns the calls that stand for them at `at`. */
+export function extractStage(
+  name: string,
+  variables: readonly Variable[],
+  values: readonly Expr[],
+  at: readonly Expr[] = variables,
+): Expr[] {
+  const own = variables.map((each) => variable(each.name, "int", each.range));
+  const rename = substituter(new Map(variables.map((each, axis) => [each, own[axis]])));
+  const stage: Stage = { kind: "func", name, variables: own, values: values.map((value) => rename(value)) };
+  return values.map((_, component) => call(stage, component, at));
 }

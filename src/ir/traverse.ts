@@ -1,5 +1,5 @@
 import { withArgs } from "./build.ts";
-import type { Expr, Variable } from "./expr.ts";
+import type { Expr, Reduce, Variable } from "./expr.ts";
 
 // Inlining shares nodes and unrolling nests them deeply, so every walk is memoized and keeps its own stack.
 
@@ -84,3 +84,12 @@ export function finder(wanted: (node: Expr) => boolean): (root: Expr) => boolean
 
 /** Whether a value depends on memory, as opposed to coordinates and parameters alone. */
 export const readsMemory = finder(({ op }) => op === "call" || op === "read" || op === "load");
+
+/** Makes a bottom-up rewrite that replaces a reduction with the components that `replace` gives, if any. */
+export function reductionRewriter(replace: (reduction: Reduce) => readonly Expr[] | undefined): Rewrite {
+  const replaced = new Map<Expr, readonly Expr[] | undefined>();
+  return rewriter((node) => {
+    if (node.op === "reduce") replaced.set(node, replace(node));
+    return (node.op === "pick" && replaced.get(node.args[0])?.[node.component]) || node;
+  });
+}

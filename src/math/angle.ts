@@ -84,6 +84,13 @@ function windowsOf(format: Format): Buffer {
     const length = format.bias + 1 + (FRACTION_DIGITS + 1) * bits;
     const source = Int32Array.from({ length }, (_, index) => bitsOf(TWO_OVER_PI, index + 1 - format.precision, bits));
     const name = `twoOverPi${bits}`;
-    return { name, element: "i32", range: between(0, 2 ** bits - 1), strides: [int(1)], source };
+    return {
+      name,
+      element: "i32",
+      range: between(0, 2 ** bits - 1),
+      extents: [int(length)],
+      strides: [int(1)],
+      source,
+    };
   });
 }

@@ -78,7 +78,7 @@ export class Inputs {
     const [name, channels] = [`image${this.fields.length}`, random.integer(1, 4)];
     const [width, height] = [this.extent(`${name}.width`), this.extent(`${name}.height`)];
     const stride = ir.parameter(`${name}.stride`, this.scalarCount++, "stride", "int", between(1, MAX_ELEMENTS - 1));
-    const buffer = this.buffer(name, [ir.int(channels), stride, ir.int(1)]);
+    const buffer = this.buffer(name, [width, height, ir.int(channels)], [ir.int(channels), stride, ir.int(1)]);
     const slots = { widthSlot: width.slot, heightSlot: height.slot, strideSlot: stride.slot };
     this.fields.push([name, { kind: "image", element: buffer.element, channels, buffer: buffer.source, ...slots }]);
 
@@ -115,7 +115,7 @@ export class Inputs {
     const shape = times(random.integer(1, 3), (axis) =>
       random.chance(0.5) ? this.extent(`${name}.n${axis}`) : ir.int(random.integer(2, 9)),
     );
-    const buffer = this.buffer(name, denseStrides(shape));
+    const buffer = this.buffer(name, shape, denseStrides(shape));
     const declared = shape.map((each) => (each.op === "const" ? each.value : { name: each.name, slot: each.slot }));
     this.fields.push([name, { kind: "array", element: buffer.element, buffer: buffer.source, shape: declared }]);
     return { buffer, shape };
@@ -133,8 +133,12 @@ export class Inputs {
     return ir.parameter(name, this.scalarCount++, "extent", "int", between(1, MAX_EXTENT));
   }
 
-  private buffer(name: string, strides: readonly Expr[]): Buffer & { element: PublicElement; source: number } {
+  private buffer(
+    name: string,
+    extents: readonly Expr[],
+    strides: readonly Expr[],
+  ): Buffer & { element: PublicElement; source: number } {
     const element = randomElement(this.random, this.reals);
-    return { name, element, range: rangeOfElement(element), strides, source: this.bufferCount++ };
+    return { name, element, range: rangeOfElement(element), extents, strides, source: this.bufferCount++ };
   }
 }

@@ -1,0 +1,20 @@
+import type { Expr } from "../ir/expr.ts";
+import { isElementary } from "../ir/operators.ts";
+import { readsMemory } from "../ir/traverse.ts";
+
+/** What a load costs when each lane has an address of its own. */
+export const GATHER_WEIGHT = 10;
+
+export function isAccess({ op }: Expr): boolean {
+  return op === "call" || op === "read";
+}
+
+/** Roughly how many vector instructions a node takes. Index arithmetic is hoisted or folded away, and so is free. */
+export function weightOf(node: Expr): number {
+  if (isAccess(node)) return node.args.some((at) => at.free.length > 0 && readsMemory(at)) ? GATHER_WEIGHT : 1;
+  if (node.free.length === 0 || node.args.length === 0 || node.op === "pick") return 0;
+  if (node.args.every(({ type }) => type === "int" || type === "bool") && !readsMemory(node))
+    return node.type === "int" || node.type === "bool" ? 0 : 1;
+  if (isElementary(node.op)) return node.op === "pow" ? 80 : 30;
+  return node.op === "divide" || node.op === "sqrt" || node.op === "toInt" || node.op === "select" ? 3 : 1;
+}

@@ -1,0 +1,13 @@
+/** What the scheduler and the legalizer need to know of a target. */
+export interface Capabilities {
+  readonly vectorBytes: number;
+  readonly vectorRegisters: number;
+  /** The cache that one thread's working set should stay within. */
+  readonly cacheBytes: number;
+  /** Indices are computed modulo this many bits. */
+  readonly addressBits: 32 | 64;
+  /** The narrowest integer lanes that a machine operation has, where that is more than 8 bits. */
+  readonly narrowestLanes: Readonly<Partial<Record<string, number>>>;
+  /** The widest lanes that each fixed-point idiom has. One that is not listed is spelt out in plain operations. */
+  readonly idioms: Readonly<Partial<Record<string, number>>>;
+}

@@ -1,0 +1,37 @@
+import type { Signature } from "../base/signature.ts";
+import { WASM } from "../emit/wasm/capabilities.ts";
+import { rangeOfComponent } from "../ir/build.ts";
+import type { Graph, Stage } from "../ir/graph.ts";
+import { printRange } from "../ir/print.ts";
+import { printStatement } from "../ir/print-statement.ts";
+import { narrowestElement } from "../ir/range.ts";
+import { stagesOf } from "../ir/stages.ts";
+import { isReal } from "../ir/types.ts";
+import { buildLoops, threadCount } from "../lower/lower.ts";
+import { printSchedule } from "../schedule/print.ts";
+import { autoSchedule, optimize } from "./passes.ts";
+import type { Liberties } from "./reference.ts";
+
+/** The schedule that a pipeline gets, each stage's lanes, and the loops, as text for people. */
+export function explain(traced: Graph, { scalarCount }: Signature, liberties: Liberties): string {
+  const { graph } = optimize(traced, "fast", liberties);
+  const { schedule } = autoSchedule(graph, "fast", WASM);
+  const stages = stagesOf(graph);
+  const width = Math.max(...stages.map(({ name }) => name.length));
+  const sections = {
+    Schedule: printSchedule(schedule, stages),
+    Lanes: stages.map((stage) => `${stage.name.padEnd(width)}  ${describeLanes(stage)}`).join("\n"),
+    Loops: printStatement(buildLoops(graph, schedule, threadCount(scalarCount)).body),
+  };
+  return Object.entries(sections)
+    .map(([title, text]) => `${title}\n${text.replace(/^/gm, "  ")}\n`)
+    .join("\n");
+}
+
+function describeLanes(stage: Stage): string {
+  const describe = ({ type }: Stage["values"][number], component: number): string => {
+    const range = rangeOfComponent(stage, component);
+    return isReal(type) ? type : `${narrowestElement(range)} ${printRange(range)}`;
+  };
+  return stage.values.map(describe).join(", ");
+}

@@ -1,0 +1,88 @@
+import type { Variant } from "../analyze/assumptions.ts";
+import { boxOfOutput, regionsOf } from "../analyze/regions.ts";
+import { prepareVariant } from "../analyze/variant.ts";
+import type { Capabilities } from "../base/capabilities.ts";
+import type { Refusal } from "../base/errors.ts";
+import { add, and, bool, constant, le, mul } from "../ir/build.ts";
+import type { Expr } from "../ir/expr.ts";
+import type { Graph } from "../ir/graph.ts";
+import { mapExpressions } from "../ir/stages.ts";
+import { confineBinReads } from "../rewrite/bins.ts";
+import { blockRealSums, splitImageReductions } from "../rewrite/long-reductions.ts";
+import { pruneComponents } from "../rewrite/prune.ts";
+import { rerollChannels } from "../rewrite/reroll.ts";
+import { separateWindows } from "../rewrite/separate.ts";
+import { unrollReductions } from "../rewrite/unroll.ts";
+import { scheduleStages } from "../schedule/auto.ts";
+import { costOf, repeatsIn, volumeOf } from "../schedule/estimate.ts";
+import { chooseInlining } from "../schedule/inlining.ts";
+import { loopedRank, type Schedule } from "../schedule/schedule.ts";
+import { simplify } from "../simplify/simplify.ts";
+import { type Liberties, referenceGraph } from "./reference.ts";
+
+/** Sees each pass's result. Tests validate it. */
+export type Observer = (pass: string, graph: Graph) => void;
+
+/** One variant of a pipeline, ready to be scheduled for any target. */
+export interface Optimized {
+  readonly graph: Graph;
+  /** Whether the variant serves a call. */
+  readonly fits: Expr;
+  readonly faults: readonly Refusal[];
+}
+
+export function optimize(traced: Graph, variant: Variant, liberties: Liberties, observe?: Observer): Optimized {
+  const mayReorder = !liberties.reproducible;
+  const prepared = prepareVariant(pruneComponents(traced), variant);
+  const passes: Record<string, (graph: Graph) => Graph> = {
+    "fix the maths": (graph) => referenceGraph(graph, liberties),
+    // Before simplifying, which would treat a channel's factor of 1 or 0 differently from its neighbours'.
+    "re-roll channels": rerollChannels,
+    simplify: (graph) => pruneComponents(mapExpressions(graph, simplify)),
+    "confine bin reads": confineBinReads,
+    "split image reductions": (graph) => splitImageReductions(graph, mayReorder),
+    "separate windows": separateWindows,
+    "block real sums": (graph) => blockRealSums(graph, mayReorder),
+    "unroll reductions": unrollReductions,
+  };
+  let { graph } = prepared;
+  for (const [name, pass] of Object.entries(passes)) {
+    graph = pass(graph);
+    observe?.(name, graph);
+  }
+  return { ...prepared, graph };
+}
+
+export interface Scheduled {
+  readonly schedule: Schedule;
+  /** Whether a call's scalars leave the stored stages a sensible size. It is safe to evaluate where the variant fits. */
+  readonly isCompact: Expr;
+  /** A rough time for one thread, in nanoseconds. */
+  readonly work: Expr;
+}
+
+/** A stored stage may have this many points for each of the output's, and a few besides. */
+const [MOST_POINTS_PER_OUTPUT, SPARE_POINTS] = [64, 2 ** 26];
+const NANOSECONDS_PER_WEIGHT = 0.05;
+
+export function autoSchedule(graph: Graph, variant: Variant, target: Capabilities): Scheduled {
+  const inlining = chooseInlining(graph, variant === "fast");
+  const regions = [...regionsOf(inlining.graph)];
+  const room = graph.outputs.reduce(
+    (total: Expr, output) => add(total, mul(volumeOf(boxOfOutput(output)), MOST_POINTS_PER_OUTPUT)),
+    constant("f64", SPARE_POINTS),
+  );
+  const risky = regions.filter(([{ name }]) => variant === "fast" && inlining.risky.has(name));
+  const weight = regions.reduce(
+    (total: Expr, [stage, box]) => {
+      const cost = costOf(stage, repeatsIn(stage, box));
+      return add(total, mul(volumeOf(box.slice(0, loopedRank(stage))), add(cost, 1)));
+    },
+    constant("f64", 0),
+  );
+  return {
+    schedule: scheduleStages(inlining, target),
+    isCompact: risky.map(([, box]) => le(volumeOf(box), room)).reduce(and, bool(true)),
+    work: mul(weight, NANOSECONDS_PER_WEIGHT),
+  };
+}

@@ -1,0 +1,160 @@
+import type { Capabilities } from "../base/capabilities.ts";
+import { getOrInsert } from "../base/collections.ts";
+import { ELEMENTS } from "../base/elements.ts";
+import { eq, load, loop, parameter, pick, select, shuffle, variable } from "../ir/build.ts";
+import type { Expr, Variable } from "../ir/expr.ts";
+import { isReal } from "../ir/types.ts";
+import { planIdiom } from "./idioms.ts";
+import { lowBits, planInteger, wrappingPlan } from "./integers.ts";
+import { bitsConstant, bitsFor, bitsOf, bitsType, fitsSigned, machine, narrowTo, signFor } from "./machine.ts";
+import { type Demand, leastBits, type Plan } from "./plan.ts";
+import { planReal } from "./reals.ts";
+
+export const ALL_BITS = 64;
+
+/**
+ * Gives each exact integer machine lanes, and turns every operator into machine operations.
+ *
+ * Demands flow from users to operands, so that a value is only as wide as its range and its users need. Then values
+ * are built operands first, and one that comes from wide lanes and goes on into wide lanes stays wide in between.
+ */
+export class LaneChooser {
+  readonly #target: Capabilities;
+  readonly #demands = new Map<Expr, Demand>();
+  readonly #plans = new Map<Expr, Plan>();
+  readonly #values = new Map<Expr, Expr>();
+
+  constructor(target: Capabilities) {
+    this.#target = target;
+  }
+
+  /** Asks for the low `bits` bits of a root. Every root is asked for before any is taken. */
+  want(root: Expr, bits: number, downstream: number): void {
+    // Demands only rise, in a few steps, so a node is planned again a few times at most.
+    const pending: [Expr, Demand][] = [[root, { bits, downstream }]];
+    for (let next = pending.pop(); next; next = pending.pop()) {
+      const [node, wanted] = next;
+      const earlier = this.#demands.get(node);
+      const demand = node.type === "int" || node.type === "bool" ? raised(node, wanted, earlier) : NO_DEMAND;
+      if (earlier && earlier.bits === demand.bits && earlier.downstream === demand.downstream) continue;
+      const plan = this.#plan(node, demand);
+      this.#demands.set(node, demand);
+      this.#plans.set(node, plan);
+      const passed = {
+        bits: plan.operandBits ?? ALL_BITS,
+        downstream: plan.widens ? Math.max(plan.bits, demand.downstream) : plan.bits,
+      };
+      for (const operand of plan.operands) pending.push([operand, passed]);
+    }
+  }
+
+  /** A root as machine operations. An integer comes in lanes of `bits`. */
+  take(root: Expr, bits: number): Expr {
+    const pending = [root];
+    while (pending.length > 0) {
+      const node = pending[pending.length - 1];
+      const plan = this.#plans.get(node) as Plan;
+      const missing = this.#values.has(node) ? [] : plan.operands.filter((operand) => !this.#values.has(operand));
+      if (missing.length > 0) pending.push(...missing);
+      else if (!this.#values.has(pending.pop() as Expr)) this.#values.set(node, this.#build(node, plan));
+    }
+    return this.#fit(root, bits);
+  }
+
+  /** The machine variable for `original`, with lanes of at least `bits` if this is its first mention. */
+  variableFor(original: Variable, bits = 0): Variable {
+    return getOrInsert(this.#values, original, () => {
+      const type = bitsType(Math.max(bits, bitsFor(original.range), leastBits(original)));
+      return original.type === "int" ? variable(original.name, type, undefined, original.lanes) : original;
+    }) as Variable;
+  }
+
+  #build(node: Expr, { operands, bits, widens, build }: Plan): Expr {
+    const vectors = widens ? operands.filter(({ type, lanes }) => type === "int" && lanes > 1) : [];
+    const upstream = Math.min(...vectors.map((each) => bitsOf((this.#values.get(each) as Expr).type)));
+    const { downstream } = this.#demands.get(node) as Demand;
+    const isExact = (each: Expr): boolean => bitsFor(each.range) <= (this.#demands.get(each) as Demand).bits;
+    const width = vectors.length > 0 && operands.every(isExact) ? Math.max(bits, Math.min(upstream, downstream)) : bits;
+    return build(
+      operands.map((operand) => this.#fit(operand, width)),
+      bitsType(width),
+    );
+  }
+
+  #fit(node: Expr, bits: number): Expr {
+    const value = this.#values.get(node) as Expr;
+    if (node.type !== "int" || bits === 0) return value;
+    if (node.op === "const") return bitsConstant(bits, node.value);
+    const have = bitsOf(value.type);
+    if (have === bits) return value;
+    if (have < bits) return machine(node.range.min < 0 ? "extend_s" : "extend_u", bitsType(bits), value);
+    // Where the value fits, saturating does no harm, and vector units are better at it than at dropping bits.
+    const isExact = bitsFor(node.range) <= Math.min(bits, (this.#demands.get(node) as Demand).bits);
+    const packs =
+      node.lanes > 1 && isExact && have <= (this.#target.idioms.narrow_s ?? 0) && fitsSigned(node.range, have);
+    return packs ? narrowTo(value, bits, signFor(node.range, bits)) : machine("truncate", bitsType(bits), value);
+  }
+
+  #plan(node: Expr, demand: Demand): Plan {
+    const leaf = (create: () => Expr): Plan => ({ operands: [], bits: 0, widens: false, build: create });
+    const { args, type } = node;
+    switch (node.op) {
+      case "const":
+        return leaf(() => node);
+      case "var":
+        return leaf(() => this.variableFor(node));
+      case "param": {
+        const own = type === "int" ? bitsType(Math.max(bitsFor(node.range), 32)) : type;
+        return leaf(() => parameter(node.name, node.slot, node.role, own, node.range));
+      }
+      case "load":
+        return this.#planLoad(node);
+      case "shuffle": {
+        const build: Plan["build"] = (values) => shuffle(values, node.pattern);
+        return type === "int"
+          ? lowBits(wrappingPlan(node, demand, args, build))
+          : { operands: args, bits: 0, widens: false, build };
+      }
+      case "loop":
+        return { operands: args, bits: 0, widens: false, build: () => this.#buildLoop(node) };
+      case "pick":
+        return { operands: args, bits: 0, widens: false, build: ([tuple]) => pick(tuple, node.component) };
+      case "mux": {
+        const chain = args.slice(1).reduceRight((rest, each, index) => select(eq(args[0], index), each, rest));
+        return lowBits(wrappingPlan(node, demand, [chain], ([value]) => value));
+      }
+      default: {
+        const onIntegers = args[args.length - 1].type === "int" && node.op !== "toInt" && !isReal(type);
+        if (!onIntegers) return planReal(node, demand, this.#target);
+        return planIdiom(node, demand, this.#target) ?? planInteger(node, demand, this.#target);
+      }
+    }
+  }
+
+  #planLoad(node: Expr & { op: "load" }): Plan {
+    const { element, run, type } = node;
+    const bits = 8 * ELEMENTS[element].bytes;
+    const build: Plan["build"] = (values) => {
+      const loaded = load(values, element, type === "int" ? bitsType(bits) : type, run);
+      const isShort = type === "int" && bits < leastBits(node);
+      return isShort ? machine(ELEMENTS[element].min < 0 ? "extend_s" : "extend_u", "b32", loaded) : loaded;
+    };
+    return lowBits({ operands: node.args, bits: this.#target.addressBits, widens: false, build });
+  }
+
+  #buildLoop({ state: original, args }: Expr & { op: "loop" }): Expr {
+    const state = original.map((each) => this.variableFor(each));
+    const [initial, next] = [1, 1 + state.length].map((start) =>
+      state.map(({ type }, index) => this.#fit(args[start + index], bitsOf(type))),
+    );
+    return loop(state, initial, this.#fit(args[0], 0), next)[0].args[0];
+  }
+}
+
+const NO_DEMAND: Demand = { bits: ALL_BITS, downstream: 0 };
+
+function raised(node: Expr, wanted: Demand, earlier: Demand | undefined): Demand {
+  const bits =
+    node.type === "int" ? Math.min(Math.max(wanted.bits, earlier?.bits ?? 0), bitsFor(node.range)) : ALL_BITS;
+  return { bits, downstream: node.lanes > 1 ? Math.max(wanted.downstream, earlier?.downstream ?? 0) : 0 };
+}

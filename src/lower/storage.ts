@@ -1,0 +1,78 @@
+import { type Box, extentOf } from "../analyze/regions.ts";
+import { nextPowerOfTwo } from "../base/arithmetic.ts";
+import { type Element, isRealElement } from "../base/elements.ts";
+import { add, constant, int, load, mod, mul, rangeOfComponent, sub, toReal, variable } from "../ir/build.ts";
+import type { Expr, Variable } from "../ir/expr.ts";
+import type { Buffer, Stage } from "../ir/graph.ts";
+import { narrowestElement } from "../ir/range.ts";
+import type { Statement, Store } from "../ir/statement.ts";
+import { isReal } from "../ir/types.ts";
+import { axisNames, type StageSchedule } from "../schedule/schedule.ts";
+import { fromLinear, linearOf } from "../simplify/linear.ts";
+import { largestDifference } from "../simplify/prove.ts";
+import { simplify } from "../simplify/simplify.ts";
+
+/** Where a stage or buffer lies in flat memory. Components share one layout, and each has its own allocation. */
+export interface Storage {
+  readonly components: readonly { readonly address: Variable; readonly element: Element }[];
+  readonly axes: readonly { readonly origin: Expr; readonly stride: Expr; readonly ring?: number }[];
+}
+
+/** An extent that is always this small gets its bound as a constant, so that strides fold into addresses. */
+const SMALL_EXTENT = 1024;
+
+export function storageOfBuffer({ element, strides }: Buffer, address: Variable): Storage {
+  return { components: [{ address, element }], axes: strides.map((stride) => ({ origin: int(0), stride })) };
+}
+
+/** The length of a ring that holds the live part of an axis, if that has a constant bound. */
+export function ringFor(live: Box[number]): number | undefined {
+  const length = largestDifference(live.max, live.min) + 1;
+  return length <= SMALL_EXTENT ? nextPowerOfTwo(length) : undefined;
+}
+
+export interface Allocation extends Storage {
+  readonly count: Expr;
+}
+
+export function allocationFor(stage: Stage, { storage, fold }: StageSchedule, box: Box, ring?: number): Allocation {
+  const names = axisNames(stage);
+  const axes: Storage["axes"][number][] = [];
+  let stride: Expr = int(1);
+  let count: Expr = constant("f64", 1);
+  for (const name of storage) {
+    const axis = names.indexOf(name);
+    const bound = largestDifference(box[axis].max, box[axis].min) + 1;
+    const folded = name === fold && ring !== undefined && ring < bound;
+    axes[axis] = folded ? { origin: int(0), stride, ring } : { origin: box[axis].min, stride };
+    const extent = folded ? int(ring) : bound <= SMALL_EXTENT ? int(bound) : extentOf(box[axis]);
+    stride = simplify(mul(stride, extent));
+    count = mul(count, toReal("f64", extent));
+  }
+  const components = stage.values.map(({ type }, component) => {
+    const range = rangeOfComponent(stage, component);
+    const name = stage.values.length > 1 ? `${stage.name}.${component}` : stage.name;
+    return { address: variable(name, "address", range), element: isReal(type) ? type : narrowestElement(range) };
+  });
+  return { components, axes, count: simplify(count) };
+}
+
+export function allocate({ components, count }: Allocation, inner: Statement): Statement {
+  return components.reduceRight((body, component) => ({ kind: "allocate", ...component, count, body }), inner);
+}
+
+function indexOf({ axes }: Storage, at: readonly Expr[]): Expr {
+  const terms = axes.map(({ origin, stride, ring }, axis) =>
+    mul(ring ? mod(at[axis], ring) : sub(at[axis], origin), stride),
+  );
+  return fromLinear(linearOf(simplify(terms.reduce(add, int(0)))));
+}
+
+export function loadFrom(storage: Storage, component: number, at: readonly Expr[]): Expr {
+  const { address, element } = storage.components[component];
+  return load([address, indexOf(storage, at)], element, isRealElement(element) ? element : "int");
+}
+
+export function storeTo(storage: Storage, component: number, at: readonly Expr[], value: Expr): Store {
+  return { kind: "store", ...storage.components[component], index: indexOf(storage, at), value };
+}

@@ -1,0 +1,141 @@
+import { isPowerOfTwo } from "../base/arithmetic.ts";
+import { add, and, bool, div, eq, int, le, max, min, mul, select, sub, variable } from "../ir/build.ts";
+import type { Expr, Variable } from "../ir/expr.ts";
+import { between } from "../ir/range.ts";
+import {
+  block,
+  branch,
+  expressionsOf,
+  type For,
+  mapChildren,
+  rewriteStatement,
+  type Statement,
+  type Store,
+  serialLoop,
+  statementsIn,
+} from "../ir/statement.ts";
+import { folder, nodesOf, readsMemory, substituter, uses } from "../ir/traverse.ts";
+import { coefficientOf, linearOf } from "../simplify/linear.ts";
+import { isAtMost, largestDifference } from "../simplify/prove.ts";
+import { simplify } from "../simplify/simplify.ts";
+import { interiorOf } from "./interior.ts";
+import { LaneGrid } from "./lanes.ts";
+import { reductionsToLoops } from "./reductions.ts";
+import { storeWidener } from "./widen.ts";
+
+/** With more loads than this, a wide border stays scalar: gathering them all would swell the code. */
+const MOST_BORDER_GATHERS = 12;
+
+/**
+ * Replaces vector loops with serial loops over vectors.
+ *
+ * The interior, where no edge rule bites, runs in whole vectors, and its last vector is shifted back to end with
+ * it; stages are pure, so writing a point twice is harmless. Only the border's few points run one at a time.
+ */
+export function vectorize(statement: Statement): Statement {
+  const loops: For[] = [];
+  let body = statement;
+  for (; body.kind === "for" && body.mode === "vector"; body = body.body) loops.push(body);
+  return loops.length > 0 ? vectorizeNest(loops, body) : mapChildren(statement, vectorize);
+}
+
+const isOneVector = ({ from, to, step }: For): boolean => simplify(sub(to, from)) === int(step);
+const holdsVector = (from: Expr, to: Expr, lanes: number): Expr => simplify(le(add(from, lanes), to));
+
+function scalarNest(loops: readonly For[], inner: Statement): Statement {
+  return loops.reduceRight((body, { variable: counter, from, to }) => serialLoop(counter, from, to, body), inner);
+}
+
+function vectorizeNest(loops: readonly For[], body: Statement): Statement {
+  const main = loops.findLast((loop) => !isOneVector(loop)) ?? loops.reduce((a, b) => (b.step > a.step ? b : a));
+  const others = loops.filter((loop) => loop !== main);
+  const filled = others.map(({ from, to, step }) => holdsVector(from, to, step)).reduce(and, bool(true));
+  if (simplify(filled) === bool(true)) return coverRow(main, others, body);
+  const [short, exact] = [others.filter((loop) => !isOneVector(loop)), others.filter(isOneVector)];
+  return branch(simplify(filled), coverRow(main, others, body), scalarNest(short, coverRow(main, exact, body)));
+}
+
+/** Runs `body` over the whole of `main`, given that the other loops each hold a vector. */
+function coverRow(main: For, others: readonly For[], body: Statement): Statement {
+  const { variable: x, from, to, step: lanes } = main;
+  const interior = interiorOf(body, x, others);
+  const alignment = alignmentOf(interior.body, x, lanes);
+  const low = interior.lows.reduce(max, from);
+  const high = interior.highs.map((each) => add(each, 1)).reduce(min, to);
+  const start = simplify(mul(div(add(low, alignment - 1), alignment), alignment));
+  const end = simplify(mul(div(high, alignment), alignment));
+  const hasInterior = holdsVector(start, end, lanes);
+  const inner = branch(hasInterior, vectorLoops({ ...main, from: start, to: end }, others, interior.body, alignment));
+  if (hasInterior === bool(true) && isAtMost(start, from) && isAtMost(to, end)) return inner;
+
+  const loads = nodesOf(statementsIn(body).flatMap(expressionsOf)).filter(
+    (node) => node.op === "load" && uses(node, x),
+  );
+  const isWide = Math.max(largestDifference(start, from), largestDifference(to, end)) >= 2 * lanes;
+  const side = variable("side", "int", between(0, 1));
+  const isLeft = eq(side, 0);
+  const border = {
+    ...main,
+    from: simplify(select(isLeft, from, select(hasInterior, end, to))),
+    to: simplify(select(isLeft, select(hasInterior, start, to), to)),
+  };
+  const byPoints = scalarNest([border, ...others], body);
+  const either =
+    isWide && loads.length <= MOST_BORDER_GATHERS
+      ? branch(le(add(border.from, lanes), border.to), vectorLoops(border, others, body, 1), byPoints)
+      : byPoints;
+  return block([inner, serialLoop(side, int(0), int(2), either)]);
+}
+
+/** Vectors that start at a multiple of this see a fixed pattern in `x div 2`, `x mod 4` and the like. */
+function alignmentOf(body: Statement, x: Variable, lanes: number): number {
+  const period = folder<number>(
+    (node, operands) => {
+      const divisor = node.args[1];
+      const divides = (node.op === "div" || node.op === "mod") && divisor.op === "const" && !readsMemory(node);
+      const own = Math.max(1, ...operands);
+      return divides && isPowerOfTwo(divisor.value) && lanes % (own * divisor.value) === 0 ? own * divisor.value : own;
+    },
+    (node) => (uses(node, x) ? undefined : 1),
+  );
+  return Math.max(
+    ...statementsIn(body)
+      .flatMap(expressionsOf)
+      .map((root) => period(root)),
+  );
+}
+
+/** Each loop holds at least one vector, and the ends of `main` are multiples of `alignment`. */
+function vectorLoops(main: For, others: readonly For[], body: Statement, alignment: number): Statement {
+  const stores = statementsIn(body).filter((each) => each.kind === "store");
+  const axes = [...others, main].map((loop) => {
+    const unit = loop === main ? alignment : 1;
+    const { name, range } = loop.variable;
+    const lane = variable(`${name}.lane`, "int", between(0, loop.step - 1));
+    if (isOneVector(loop)) return { loop, lane, value: add(loop.from, lane), around: (inner: Statement) => inner };
+    const [from, to, step] = [simplify(div(loop.from, unit)), simplify(div(loop.to, unit)), loop.step / unit];
+    const starts = between(
+      Math.ceil(range.min / unit),
+      Math.max(Math.floor((range.max + 1 - loop.step) / unit), Math.ceil(range.min / unit)),
+    );
+    const counter = variable(name, "int", between(starts.min, starts.max + step));
+    const isWhole = simplify(eq(mul(div(sub(to, from), step), step), sub(to, from))) === bool(true);
+    const first = variable(name, "int", starts);
+    const shifted = isWhole ? counter : min(counter, simplify(sub(to, step)));
+    const around = (inner: Statement): Statement =>
+      serialLoop(counter, from, to, { kind: "let", variable: first, value: shifted, body: inner }, step);
+    return { loop, lane, value: add(mul(first, unit), lane), around };
+  });
+
+  const inMemoryOrder = axes.toSorted((a, b) => strideOf(stores[0], b.loop) - strideOf(stores[0], a.loop));
+  const grid = new LaneGrid(inMemoryOrder.map(({ lane }) => lane));
+  const place = substituter(new Map(axes.map(({ loop, value }) => [loop.variable, value])));
+  const toLoops = reductionsToLoops(grid.variables);
+  const widen = storeWidener(grid, grid.shapeOfVariable(axes[axes.length - 1].lane));
+  const wide = stores.map((store) => widen(rewriteStatement(store, (root) => toLoops(simplify(place(root)))) as Store));
+  return axes.reduceRight((inner, { around }) => around(inner), block(wide));
+}
+
+function strideOf({ index }: Store, { variable: counter }: For): number {
+  return Math.abs(coefficientOf(linearOf(index), counter)) || Number.MAX_VALUE;
+}

@@ -1,0 +1,26 @@
+import { times } from "../base/collections.ts";
+import { add, apply, int, sub } from "../ir/build.ts";
+import type { Expr, Reduce } from "../ir/expr.ts";
+import type { Graph } from "../ir/graph.ts";
+import { mapExpressions } from "../ir/stages.ts";
+import { nodesOf, reductionRewriter, substituter, uses } from "../ir/traverse.ts";
+import { simplify } from "../simplify/simplify.ts";
+
+const MOST_TERMS = 25;
+const MOST_NODES = 400;
+
+/** Writes short reductions out term by term, in order, so that their offsets and weights become constants. */
+export function unrollReductions(graph: Graph): Graph {
+  const unroll = reductionRewriter(termByTerm);
+  return mapExpressions(graph, (root) => simplify(unroll(root)));
+}
+
+function termByTerm({ reducer, variable, args: [from, to, ...terms] }: Reduce): Expr[] | undefined {
+  const count = simplify(sub(to, from));
+  if (count.op !== "const" || count.value < 1 || count.value > MOST_TERMS) return undefined;
+  const copied = nodesOf(terms, (node) => uses(node, variable));
+  if (count.value * copied.length > MOST_NODES || copied.some(({ op }) => op === "reduce" || op === "loop"))
+    return undefined;
+  const steps = times(count.value, (index) => substituter(new Map([[variable, add(from, int(index))]])));
+  return terms.map((term) => steps.map((step) => step(term)).reduce((total, each) => apply(reducer, [total, each])));
+}

@@ -1,0 +1,109 @@
+import { CalotypeError } from "../base/errors.ts";
+import type { Graph, Stage } from "../ir/graph.ts";
+import { producersOf, stagesOf } from "../ir/stages.ts";
+import {
+  axisNames,
+  isSameLevel,
+  type Level,
+  type LoopSchedule,
+  levelsAround,
+  loopedRank,
+  type Schedule,
+  type StageSchedule,
+  stageScheduleOf,
+} from "./schedule.ts";
+
+export function refuseSchedule(stage: Stage, reason: string): never {
+  throw new CalotypeError({
+    code: "illegal-schedule",
+    message: `The schedule of ${stage.name} is not legal: ${reason}.`,
+    remedy: "Change that entry, or leave the stage to the automatic scheduler.",
+    site: stage.site,
+    stage: stage.name,
+  });
+}
+
+/** Checks a schedule against a graph whose wrappers are in place and whose inlined stages are gone. */
+export function checkSchedule(graph: Graph, schedule: Schedule): void {
+  const placed = new Set<string>();
+  for (const stage of stagesOf(graph).reverse()) {
+    const entry = stageScheduleOf(schedule, stage.name) ?? refuseSchedule(stage, "an output cannot be inlined");
+    checkLoops(stage, entry);
+    checkLevels(stage, entry, schedule, placed);
+    placed.add(stage.name);
+  }
+  for (const { stage } of graph.outputs) {
+    if (schedule.stages[stage.name].computeAt !== "root") refuseSchedule(stage, "an output is computed at the root");
+  }
+  for (const consumer of stagesOf(graph)) {
+    const around = levelsAround(schedule, schedule.stages[consumer.name].computeAt);
+    for (const producer of producersOf(consumer)) {
+      const level = schedule.stages[producer.name].computeAt;
+      const visible =
+        level === "root" || level.stage === consumer.name || around.some((each) => isSameLevel(each, level));
+      if (!visible) refuseSchedule(producer, `${consumer.name} reads it outside the loop that computes it`);
+    }
+  }
+}
+
+function checkLoops(stage: Stage, { steps, loops, storage, fold }: StageSchedule): void {
+  const axes = axisNames(stage);
+  const live = new Set(axes.slice(0, loopedRank(stage)));
+  const known = new Set(axes);
+  const recurrence = stage.kind === "scan" ? axes[stage.axis] : undefined;
+  for (const step of steps) {
+    const [taken, made] = "split" in step ? [[step.split], [step.outer, step.inner]] : [step.fuse, [step.into]];
+    for (const name of taken)
+      if (!live.delete(name) || name === recurrence) refuseSchedule(stage, `${name} cannot be split or fused`);
+    for (const name of made) {
+      if (known.has(name)) refuseSchedule(stage, `the name ${name} is taken`);
+      known.add(name);
+      live.add(name);
+    }
+    if ("split" in step && !(Number.isInteger(step.factor) && step.factor > 0))
+      refuseSchedule(stage, "a factor is a whole number");
+  }
+  if (
+    !isOrderOf(
+      loops.map(({ name }) => name),
+      [...live],
+    )
+  )
+    refuseSchedule(stage, `its loops are ${[...live].join(", ")}`);
+  if (!isOrderOf(storage, axes) || (fold !== undefined && !axes.includes(fold))) {
+    refuseSchedule(stage, `its axes are ${axes.join(", ")}`);
+  }
+  loops.forEach((loop, index) => {
+    const { name, kind } = loop;
+    if (kind === "vector" && !(Number.isInteger(loop.lanes) && loop.lanes > 1))
+      refuseSchedule(stage, "a vector has two lanes or more");
+    if (name === recurrence && kind !== "serial") refuseSchedule(stage, "a scan runs in order along its axis");
+    if (kind === "vector" && stage.kind === "scatter") refuseSchedule(stage, "a scatter's lanes could meet in one bin");
+    if (kind !== "vector" && loops[index - 1]?.kind === "vector") refuseSchedule(stage, "vector loops come last");
+  });
+}
+
+function isOrderOf(names: readonly string[], expected: readonly string[]): boolean {
+  return names.length === expected.length && expected.every((name) => names.includes(name));
+}
+
+function checkLevels(
+  stage: Stage,
+  { computeAt, storeAt }: StageSchedule,
+  schedule: Schedule,
+  placed: ReadonlySet<string>,
+): void {
+  const loopAt = (level: Level): LoopSchedule | undefined =>
+    level !== "root" && placed.has(level.stage)
+      ? schedule.stages[level.stage].loops.find(({ name }) => name === level.loop)
+      : undefined;
+  if (computeAt !== "root" && (loopAt(computeAt)?.kind ?? "vector") === "vector") {
+    refuseSchedule(stage, `${computeAt.stage} has no loop ${computeAt.loop} that could hold it`);
+  }
+  const around = levelsAround(schedule, computeAt);
+  const depth = around.findIndex((level) => isSameLevel(level, storeAt));
+  if (depth < 0) refuseSchedule(stage, "it is stored at or outside the loop that computes it");
+  if (around.slice(0, depth).some((level) => loopAt(level)?.kind === "parallel")) {
+    refuseSchedule(stage, "threads would share its storage");
+  }
+}

@@ -1,0 +1,84 @@
+import { boundsIn } from "../analyze/bounds.ts";
+import { weightOf } from "../analyze/cost.ts";
+import { innerVariablesOf } from "../analyze/inner-variables.ts";
+import { type Box, extentOf, scopeOf } from "../analyze/regions.ts";
+import { getOrInsert } from "../base/collections.ts";
+import { add, constant, max, mul, sub, toReal } from "../ir/build.ts";
+import type { Expr, Parameter, Variable } from "../ir/expr.ts";
+import type { Graph, Stage } from "../ir/graph.ts";
+import { applyOperator } from "../ir/meaning.ts";
+import type { Operator } from "../ir/operators.ts";
+import type { Range } from "../ir/range.ts";
+import { rootsOf } from "../ir/stages.ts";
+import { folder, nodesOf } from "../ir/traverse.ts";
+import { simplify } from "../simplify/simplify.ts";
+
+// The scheduler is told no sizes. It compares choices on a typical call, and every choice is right for any call.
+
+export type Estimate = (node: Expr) => number;
+
+export const TYPICAL_EXTENT = 2048;
+const TYPICAL_SCALAR = 3;
+
+/** How many times a loop is taken to run where nothing says. */
+const TYPICAL_STEPS = 16;
+
+const hold = (value: number, { min, max: most }: Range): number => Math.min(Math.max(value, min), most);
+
+/** Makes a function that evaluates a formula for a typical call, with `scalar` for each scalar that is not a size. */
+export function estimator({ outputs }: Graph, scalar: (range: Range) => number = () => TYPICAL_SCALAR): Estimate {
+  const sizes = new Set(nodesOf(outputs.flatMap(({ extents }) => extents)));
+  const typical = (node: Parameter): number => {
+    const isSize = node.role !== "scalar" || outputs.some(({ extents }) => extents.includes(node));
+    return isSize ? TYPICAL_EXTENT : sizes.has(node) ? TYPICAL_SCALAR : scalar(node.range);
+  };
+  return folder<number>(
+    (node, operands) =>
+      Number(
+        applyOperator(
+          node.op as Operator,
+          node.args[0].type,
+          operands.map((value, index) => (node.args[index].type === "int" ? Math.round(value) || 0 : value)),
+        ),
+      ),
+    (node) => {
+      if (node.op === "const") return node.value;
+      if (node.op === "param") return hold(typical(node), node.range);
+      const isOpaque = node.op === "var" || node.op === "pick" || node.op === "call" || node.op === "read";
+      return isOpaque ? hold(node.op === "var" ? TYPICAL_EXTENT / 8 : TYPICAL_STEPS, node.range) : undefined;
+    },
+  );
+}
+
+/** The number of points in a box, as an f64. */
+export function volumeOf(box: Box): Expr {
+  return box.reduce((volume: Expr, interval) => mul(volume, toReal("f64", extentOf(interval))), constant("f64", 1));
+}
+
+/**
+ * Makes a function that says how many times a node is computed for one point of its stage, as an f64.
+ * Given the stage's box, the answer depends on parameters alone.
+ */
+export function repeatsIn(stage: Stage, box?: Box): (node: Expr) => Expr {
+  const bound = box && boundsIn(scopeOf(stage, box));
+  const settle = (length: Expr): Expr => bound?.(length).max ?? length;
+  const { spans, erratic } = innerVariablesOf(rootsOf(stage));
+  const domain = stage.kind === "scatter" ? stage.domain : [];
+  const steps = new Map<Variable, Expr>();
+  for (const { variable, from, to } of [...domain, ...spans])
+    steps.set(variable, toReal("f64", max(settle(simplify(sub(to, from))), 1)));
+  const known = new Map<readonly Variable[], Expr>();
+  return ({ free }) =>
+    getOrInsert(known, free, () => {
+      const loops = constant("f64", free.some((each) => erratic.includes(each)) ? TYPICAL_STEPS : 1);
+      return free.reduce((count: Expr, each) => (steps.has(each) ? mul(count, steps.get(each) as Expr) : count), loops);
+    });
+}
+
+/** The vector instructions that one point of a stage takes, as an f64. */
+export function costOf(stage: Stage, repeats: (node: Expr) => Expr = repeatsIn(stage)): Expr {
+  const weights = new Map<Expr, number>();
+  for (const node of nodesOf(rootsOf(stage)))
+    weights.set(repeats(node), (weights.get(repeats(node)) ?? 0) + weightOf(node));
+  return [...weights].reduce((total: Expr, [count, weight]) => add(total, mul(count, weight)), constant("f64", 0));
+}

@@ -1,0 +1,137 @@
+import { GATHER_WEIGHT, isAccess, weightOf } from "../analyze/cost.ts";
+import { type Box, extentOf, regionsOf } from "../analyze/regions.ts";
+import { getOrInsert } from "../base/collections.ts";
+import { CalotypeError } from "../base/errors.ts";
+import type { Expr } from "../ir/expr.ts";
+import type { Graph, Stage } from "../ir/graph.ts";
+import { callsOf, rootsOf, stagesOf } from "../ir/stages.ts";
+import { nodesOf, uses } from "../ir/traverse.ts";
+import { inlineStages } from "../rewrite/inline.ts";
+import { costOf, type Estimate, estimator, repeatsIn, volumeOf } from "./estimate.ts";
+import { isShortAxis } from "./layout.ts";
+import { loopedRank } from "./schedule.ts";
+
+export interface Inlining {
+  readonly graph: Graph;
+  /** For each stage that is stored, the consumers that inline it nonetheless. */
+  readonly inlineInto: ReadonlyMap<string, readonly string[]>;
+  /** The stored stages whose boxes some scalars could make far too large. */
+  readonly risky: ReadonlySet<string>;
+}
+
+/** How one consumer reads a stage in a typical call. */
+interface Use {
+  points: number;
+  /** The weight of its loads, were the stage stored. */
+  loading: number;
+  /** How many of the points have coordinates that come from data. */
+  gathered: number;
+}
+
+/** A stage with more points than this in a typical call counts as unbounded. */
+const MOST_STORED_POINTS = 2 ** 29;
+const STORE_WEIGHT = 2;
+
+/**
+ * Inlines a stage where computing it at each use costs no more than storing it and loading it, and wherever its box
+ * is unbounded. If `trustsScalars`, boxes are judged by typical scalars, and the caller checks the risky ones.
+ */
+export function chooseInlining(graph: Graph, trustsScalars: boolean): Inlining {
+  const regions = regionsOf(graph);
+  const typical = estimator(graph);
+  const extremes = [estimator(graph, ({ min }) => min), estimator(graph, ({ max }) => max)];
+  const isSmall = (stage: Stage, estimate: Estimate): boolean =>
+    estimate(volumeOf(regions.get(stage) as Box)) <= MOST_STORED_POINTS;
+  const isSafe = (stage: Stage): boolean => extremes.every((estimate) => isSmall(stage, estimate));
+  const usesOf = countUses(graph, regions, typical);
+  const [inlineInto, risky] = [new Map<string, string[]>(), new Set<string>()];
+  const choices = new Map<Stage, ReadonlySet<Stage>>();
+
+  function inliningConsumers(stage: Stage, expanded: Stage): Stage[] {
+    const all = [...(usesOf.get(stage) as Map<Stage, Use>)];
+    const isStorable = isSmall(stage, typical) && (trustsScalars || isSafe(stage));
+    if (!isStorable) checkBounded(stage, regions.get(stage) as Box, typical);
+    if (
+      !isStorable &&
+      (stage.kind === "func" ||
+        hasWideOuterAxis(stage, regions.get(stage) as Box, [typical, ...(trustsScalars ? [] : extremes)]))
+    )
+      return all.map(([consumer]) => consumer);
+    if (!isSafe(stage)) risky.add(stage.name);
+    if (stage.kind !== "func") return [];
+
+    const cost = typical(costOf(expanded));
+    const denseLoads = nodesOf(rootsOf(expanded)).filter(
+      (node) => isAccess(node) && weightOf(node) === 1 && node.free.length > 0,
+    ).length;
+    const extra = ({ points, gathered, loading }: Use): number =>
+      cost * points + (GATHER_WEIGHT - 1) * denseLoads * gathered - loading;
+    const storing = (cost + STORE_WEIGHT * stage.values.length) * typical(volumeOf(regions.get(stage) as Box));
+    const isScalarWork = stage.variables.length === 0 && nodesOf(rootsOf(expanded)).some(({ op }) => op === "pick");
+    if (isScalarWork) return [];
+    if (all.reduce((total, [, use]) => total + extra(use), 0) <= storing) return all.map(([consumer]) => consumer);
+    const indifferent = all.filter(([, use]) => extra(use) <= STORE_WEIGHT * use.points).map(([consumer]) => consumer);
+    inlineInto.set(
+      stage.name,
+      indifferent.map(({ name }) => name),
+    );
+    return indifferent;
+  }
+
+  const inlined = inlineStages(graph, (producer, consumer, expanded) =>
+    getOrInsert(choices, producer, () => new Set(inliningConsumers(producer, expanded))).has(consumer),
+  );
+  return { graph: inlined, inlineInto, risky };
+}
+
+/** Whether the axes that readers choose, as opposed to a scan's own axis or a scatter's bins, make the box too large. */
+function hasWideOuterAxis(stage: Stage, box: Box, estimates: readonly Estimate[]): boolean {
+  const outer = box.slice(0, loopedRank(stage)).filter((_, axis) => stage.kind !== "scan" || axis !== stage.axis);
+  return estimates.some((estimate) => estimate(volumeOf(outer)) > MOST_STORED_POINTS / 2 ** 10);
+}
+
+function checkBounded(stage: Stage, box: Box, typical: Estimate): void {
+  const own = stage.kind === "scan" ? [box[stage.axis]] : box.slice(loopedRank(stage));
+  if (typical(volumeOf(own)) <= MOST_STORED_POINTS) return;
+  const [what, where] = stage.kind === "scan" ? ["range", "its ends"] : ["bins", "`at`"];
+  throw new CalotypeError({
+    code: `unbounded-${stage.kind}`,
+    message: `The ${what} of ${stage.name} must have bounds that are known when a call starts.`,
+    remedy: `Limit ${where} with clamp(value, low, high).`,
+    site: stage.site,
+    stage: stage.name,
+  });
+}
+
+function countUses(graph: Graph, regions: ReadonlyMap<Stage, Box>, typical: Estimate): Map<Stage, Map<Stage, Use>> {
+  const usesOf = new Map<Stage, Map<Stage, Use>>();
+  for (const consumer of stagesOf(graph).reverse()) {
+    const looped = (regions.get(consumer) as Box).slice(0, loopedRank(consumer));
+    const wanted = [...(usesOf.get(consumer)?.values() ?? [])].reduce((total, use) => total + use.points, 0);
+    const points = Math.min(typical(volumeOf(looped)), consumer.kind === "func" && wanted > 0 ? wanted : Infinity);
+    const repeats = repeatsIn(consumer);
+    const seen = new Set<string>();
+    for (const node of callsOf(consumer)) {
+      // Channels that share a value compute it once.
+      const shared = looped.filter(
+        (_, axis) => isShortAxis(consumer.variables[axis]) && !uses(node, consumer.variables[axis]),
+      );
+      const count = shared.reduce(
+        (left, interval) => left / typical(extentOf(interval)),
+        points * typical(repeats(node)),
+      );
+      const use = getOrInsert(
+        getOrInsert(usesOf, node.stage, () => new Map()),
+        consumer,
+        () => ({ points: 0, loading: 0, gathered: 0 }),
+      );
+      use.loading += count * weightOf(node);
+      const place = [node.stage.name, ...node.args.map(({ id }: Expr) => id)].join();
+      if (seen.has(place)) continue;
+      seen.add(place);
+      use.points += count;
+      use.gathered += weightOf(node) > 1 ? count : 0;
+    }
+  }
+  return usesOf;
+}

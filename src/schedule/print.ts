@@ -1,0 +1,42 @@
+import type { Stage } from "../ir/graph.ts";
+import { isSameLevel, type Level, type Schedule, type StageSchedule, stageScheduleOf } from "./schedule.ts";
+
+export function printSchedule(schedule: Schedule, stages: readonly Stage[]): string {
+  const wrappers = schedule.wrappers.map(({ name, of, consumers }) => {
+    const entry = stageScheduleOf(schedule, name);
+    return printStage(name, [
+      `copy ${"stage" in of ? of.stage : of.input} for ${consumers.join(", ")}`,
+      ...directivesOf(entry),
+    ]);
+  });
+  return [
+    ...wrappers,
+    ...stages.map(({ name }) => printStage(name, directivesOf(stageScheduleOf(schedule, name)))),
+  ].join("\n");
+}
+
+function printStage(name: string, directives: readonly string[]): string {
+  return [`${name}: ${directives[0]}`, ...directives.slice(1)].join("\n  ");
+}
+
+function printLevel(level: Level): string {
+  return level === "root" ? level : `${level.stage}.${level.loop}`;
+}
+
+function directivesOf(entry: StageSchedule | undefined): string[] {
+  if (!entry) return ["inline"];
+  const { computeAt, storeAt, steps, loops, storage, fold, inlineInto } = entry;
+  const lines = [
+    `compute at ${printLevel(computeAt)}${isSameLevel(computeAt, storeAt) ? "" : `, store at ${printLevel(storeAt)}`}`,
+    inlineInto && `inline into ${inlineInto.join(", ")}`,
+    ...steps.map((step) => {
+      if (!("split" in step)) return `fuse ${step.fuse.join(" and ")} into ${step.into}`;
+      const growth = step.piecesPerThread ? ` or more, for ${step.piecesPerThread} pieces a thread` : "";
+      return `split ${step.split} into ${step.outer} and ${step.inner} by ${step.factor}${growth}`;
+    }),
+    loops.length > 0 &&
+      `loop ${loops.map((loop) => (loop.kind === "serial" ? loop.name : `${loop.name} (${loop.kind === "vector" ? `${loop.lanes} lanes` : loop.kind})`)).join(", ")}`,
+    storage.length > 1 && `lay out ${storage.join(", ")}${fold === undefined ? "" : `, with ${fold} folded`}`,
+  ];
+  return lines.filter((line) => typeof line === "string");
+}
