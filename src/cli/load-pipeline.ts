@@ -5,7 +5,7 @@ import { CalotypeError, type Site } from "../base/errors.ts";
 import { isPipeline, type TracedPipeline, tracePipeline } from "../language/trace-pipeline.ts";
 import { describe, refuse } from "../runtime/refusals.ts";
 
-const OWN_CODE = new URL("..", import.meta.url).href;
+const OWN_CODE = new URL(".", import.meta.resolve("calotype")).href;
 
 /** Imports and traces a file's default export. Whatever the user's code throws becomes a refusal. */
 export async function loadPipeline(file: string): Promise<TracedPipeline> {

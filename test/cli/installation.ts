@@ -11,7 +11,6 @@ export function buildPackage() {
   const folder = mkdtempSync(join(tmpdir(), "calotype-package-"));
   copyFileSync(join(root, "package.json"), join(folder, "package.json"));
   symlinkSync(join(root, "node_modules"), join(folder, "node_modules"), "junction");
-  const compiler = join(root, "node_modules", "typescript", "bin", "tsc");
-  execFileSync(process.execPath, [compiler, "--noCheck", "--outDir", join(folder, "dist")], { cwd: root });
+  execFileSync(process.execPath, ["scripts/bundle.js", join(folder, "dist")], { cwd: root });
   return folder;
 }

@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
-import { build, type Plugin, type Rolldown } from "vite";
+import { build } from "rolldown";
+import type { Plugin } from "vite";
 
 const WORKER_URL = 'new URL("./node-worker.js", import.meta.url)';
 const WORKER_SOURCE = fileURLToPath(new URL("../../src/runtime/wasm/node-worker.ts", import.meta.url));
@@ -11,8 +12,7 @@ export function workerPlugin(): Plugin {
     enforce: "pre",
     async transform(code) {
       if (!code.includes(WORKER_URL)) return undefined;
-      const options = { configFile: false, logLevel: "error", build: { ssr: WORKER_SOURCE, write: false } } as const;
-      const { output } = (await build(options)) as Rolldown.RolldownOutput;
+      const { output } = await build({ input: WORKER_SOURCE, platform: "node", write: false });
       const url = `data:text/javascript;base64,${Buffer.from(output[0].code).toString("base64")}`;
       return { code: code.replace(WORKER_URL, `new URL("${url}")`), map: null };
     },
