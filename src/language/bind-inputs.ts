@@ -80,15 +80,21 @@ export class InputBinder {
   #plane(
     name: string,
     element: PublicElement,
+    size: readonly Expr[],
     channels: number,
   ): { buffer: Buffer; number: number; strideSlot: number } {
     const stride = ir.parameter(`${name}.stride`, this.scalarCount++, "stride", "int", between(1, MAX_ELEMENTS - 1));
-    const buffer = this.#buffer(name, element, interleavedStrides(channels, stride));
+    const buffer = this.#buffer(
+      name,
+      element,
+      channels > 1 ? [...size, ir.int(channels)] : size,
+      interleavedStrides(channels, stride),
+    );
     return { buffer, number: this.bufferCount - 1, strideSlot: stride.slot };
   }
 
-  #buffer(name: string, element: PublicElement, strides: readonly Expr[]): Buffer {
-    return { name, element, range: rangeOfElement(element), strides, source: this.bufferCount++ };
+  #buffer(name: string, element: PublicElement, extents: readonly Expr[], strides: readonly Expr[]): Buffer {
+    return { name, element, range: rangeOfElement(element), extents, strides, source: this.bufferCount++ };
   }
 
   #scalar({ element, fallback, min, max }: ScalarInput, name: string): Binding<InputSignature> {
@@ -104,7 +110,7 @@ export class InputBinder {
 
   #image({ element, channels }: ImageInput, name: string): Binding<InputSignature> {
     const size = [this.#extent(`${name}.width`), this.#extent(`${name}.height`)];
-    const { buffer, number, strideSlot } = this.#plane(name, element, channels);
+    const { buffer, number, strideSlot } = this.#plane(name, element, size, channels);
     const load = (at: readonly Expr[], channel: Expr): Expr => ir.read(buffer, channels > 1 ? [...at, channel] : at);
     return [
       {
@@ -124,7 +130,7 @@ export class InputBinder {
     const layout: FrameFormat = FRAME_FORMATS[format];
     const size = [this.#extent(`${name}.width`), this.#extent(`${name}.height`)];
     const planes = layout.planes.map((plane, index) =>
-      this.#plane(`${name}.plane${index}`, layout.element, plane.elementsPerBlock),
+      this.#plane(`${name}.plane${index}`, layout.element, subsampled(size, plane.subsampling), plane.elementsPerBlock),
     );
     const images = Object.entries(layout.components).map(([key, { plane, offset, step, subsampling }]) => {
       const load = (at: readonly Expr[]): Expr =>
@@ -142,7 +148,7 @@ export class InputBinder {
     const extents = shape.map((each) =>
       typeof each === "number" ? ir.int(each) : getOrInsert(this.#namedExtents, each, () => this.#extent(each)),
     );
-    const buffer = this.#buffer(name, element, rowMajorStrides(extents));
+    const buffer = this.#buffer(name, element, extents, rowMajorStrides(extents));
     const faults = new Map<Site | undefined, Refusal>();
     const read = intrinsic((...at: unknown[]) => {
       requireCoordinateCount(`The array \`${name}\``, at.length, extents.length);

@@ -65,10 +65,11 @@ export class OutputPlan {
         ir.variable(axis, "int", between(0, Math.min(Math.max(range.max, 1), MAX_EXTENT) - 1)),
       );
       const values = [traceStage(definition, () => valueAt(variables))];
+      const extents = axes.map(([, extent]) => extent);
       return {
         stage: { kind: "func", name, site: definition.site, variables, values },
-        buffer: { name, element, range: rangeOfElement(element), strides, source: firstBuffer + index },
-        extents: axes.map(([, extent]) => extent),
+        buffer: { name, element, range: rangeOfElement(element), extents, strides, source: firstBuffer + index },
+        extents,
       };
     });
   }

@@ -1,6 +1,7 @@
 import type { Site } from "../base/errors.ts";
 import type { Signature } from "../base/signature.ts";
 import type { Graph } from "../ir/graph.ts";
+import { callerSite } from "../trace/caller.ts";
 import { invoke } from "../trace/calls.ts";
 import { intrinsic } from "../trace/functions.ts";
 import { inSession, refuse, session } from "../trace/session.ts";
@@ -21,7 +22,7 @@ export const pipeline = intrinsic(
     body: (inputs: Bound<Declared>) => Output<Value>,
   ): Pipeline<Declared, Value> => {
     const declared: Pipeline<Declared, Value> = Object.freeze({ inputs, body: body as never });
-    pipelines.set(declared, session.site);
+    pipelines.set(declared, callerSite());
     return declared;
   },
 );

@@ -161,4 +161,4 @@ export interface Pipeline<Declared = unknown, Value = unknown> {
 export type Arguments<P extends Pipeline> = unknown extends P["inputs"] ? unknown : Argument<P["inputs"]>;
 
 /** What a call of the compiled pipeline gives. */
-export type Result<P extends Pipeline> = ReturnType<P["body"]>[typeof result];
+export type Result<P extends Pipeline> = P extends Pipeline<unknown, infer Value> ? Value : never;

@@ -1,3 +1,4 @@
+import { unique } from "../base/collections.ts";
 import { CalotypeError } from "../base/errors.ts";
 import { both, choose, either, isCompound, negation } from "./merge.ts";
 import { ABSENT, currentState, type Place, restoreState, type State, settle, valueIn } from "./places.ts";
@@ -76,16 +77,15 @@ export function firstOf<Case extends { readonly test: Truth }>(
 /** Continues in the state of the first case whose test holds, or else in `otherwise`. */
 export function joinStates(cases: readonly Pick<Exit, "test" | "state">[], otherwise: State): void {
   const states = [...cases.map(({ state }) => state), otherwise];
-  const places = [...new Set(states.flatMap((state) => [...state.keys()]))];
   const valuesOf = (place: Place): unknown[] => states.map((state) => valueIn(state, place));
+  const differs = (place: Place): boolean => valuesOf(place).some((value, _, [first]) => !Object.is(value, first));
+  const places = unique(states.flatMap((state) => [...state.keys()])).filter(differs);
+  if (places.some((place) => valuesOf(place).includes(ABSENT))) refuseGrowth();
   const join = (place: Place): void => {
-    const values = valuesOf(place);
-    if (values.every((value) => Object.is(value, values[0]))) return;
-    if (values.includes(ABSENT)) refuseGrowth();
     place.put(firstOf(cases, ({ state }) => valueIn(state, place), valueIn(otherwise, place)));
   };
   restoreState(otherwise);
-  // Whatever is merged here may still differ in a pending exit, or has to be settled below.
+  // Every write below counts as conditional, until `settle` finds out which still are.
   session.floor = tick();
   // Merging objects reads their fields, so those come first.
   const compound = new Set(places.filter((place) => valuesOf(place).some(isCompound)));

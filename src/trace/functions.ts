@@ -1,5 +1,5 @@
 import type { Site } from "../base/errors.ts";
-import { holdsPerPixelValue } from "./objects.ts";
+import { holdsPerPixelValue, made } from "./objects.ts";
 import { refuse, session } from "./session.ts";
 
 export type Callable = (...args: never[]) => unknown;
@@ -33,7 +33,10 @@ export function give<Value>(site: Site | undefined, value: Value): Value {
 
 /** Marks a function of the language, which takes per-pixel values and gives them only to transformed code. */
 export function intrinsic<Signature extends Callable>(implementation: Signature, arity?: number): Signature {
-  return markTransformed((...args: never[]) => give(undefined, implementation(...args)), arity) as Signature;
+  return markTransformed(
+    made((...args: never[]) => give(undefined, implementation(...args))),
+    arity,
+  ) as Signature;
 }
 
 /** Marks the methods and accessors of `holder` that the transform rewrote: those listed, or else all. */
@@ -48,9 +51,9 @@ export function markMethods<Holder extends object>(holder: Holder, keys?: readon
 }
 
 /** A constructor passes its arguments on to its parent's, so it counts only if that one does. */
-export function markClass(made: { readonly prototype: object }): void {
-  const parent = Object.getPrototypeOf(made);
-  if (parent === Function.prototype || isTransformed(parent)) markTransformed(made);
-  markMethods(made);
-  markMethods(made.prototype);
+export function markClass(declared: { readonly prototype: object }): void {
+  const parent = Object.getPrototypeOf(declared);
+  if (parent === Function.prototype || isTransformed(parent)) markTransformed(declared);
+  markMethods(declared);
+  markMethods(declared.prototype);
 }

@@ -6,7 +6,7 @@ import { equals } from "./comparison.ts";
 import { type Callable, give, markTransformed } from "./functions.ts";
 import { Member, Method, Private } from "./members.ts";
 import { choose, isTruth } from "./merge.ts";
-import { holdsPerPixelValue, refuseForeignStore, refuseReassignment, requireLocal } from "./objects.ts";
+import { holdsPerPixelValue, made, refuseForeignStore, refuseReassignment, requireLocal } from "./objects.ts";
 import { add, type Binary, plus } from "./operators.ts";
 import { Box, type PrivateKey } from "./places.ts";
 import { isConditional, refuse, session } from "./session.ts";
@@ -38,7 +38,7 @@ export function sites(file: string, places: readonly [line: number, column: numb
 /** `name` is the one that the function would have taken from its variable, had it not been wrapped. */
 export function transformed(callee: Callable, arity?: number, name?: string): Callable {
   if (name !== undefined) Object.defineProperty(callee, "name", { value: name });
-  return markTransformed(callee, arity);
+  return markTransformed(made(callee), arity);
 }
 
 export function call(site: NamedSite, target: unknown, args: readonly unknown[]): unknown {
@@ -54,7 +54,10 @@ export function call(site: NamedSite, target: unknown, args: readonly unknown[])
 
 export function create(site: Site, callee: new () => unknown, args: readonly unknown[]): unknown {
   session.site = site;
-  return construct(callee, args);
+  const created = construct(callee, args);
+  // The stack should start at the user's `new`.
+  if (created instanceof Error) Error.captureStackTrace?.(created, create);
+  return created;
 }
 
 export const bound = (receiver: unknown, callee: unknown): Method => new Method(receiver, callee);

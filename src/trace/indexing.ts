@@ -2,6 +2,7 @@ import { getOrInsert } from "../base/collections.ts";
 import type { Refusal, Site } from "../base/errors.ts";
 import * as ir from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
+import { truthOf } from "./coercion.ts";
 import { coordinateOf } from "./coordinates.ts";
 import { choose, haveOneForm, isNumeric, isStructure, pickNumber, rebuild } from "./merge.ts";
 import { standsFor } from "./objects.ts";
@@ -58,6 +59,7 @@ function pickAmong(list: ArrayLike<unknown>, index: Expr): unknown {
   if (items.length > LONGEST_SELECTED_CONSTANTS && items.every((item) => typeof item === "number")) {
     return readTable(items, index);
   }
+  if (items.every((item) => typeof item === "boolean")) return truthOf(pickAmong(items.map(Number), index));
   if (items.length > LONGEST_SELECTED_CONSTANTS && items.some((item) => item instanceof Traced)) preferUnrolling();
   if (items.every(isNumeric)) return pickNumber(new Traced(index, VARYING), items, (cases) => ir.mux(index, cases));
   if (isStructure(first) && items.every((item) => haveOneForm(first, item))) {

@@ -50,8 +50,10 @@ const IMPLEMENTATIONS = new Map<unknown, Implementation>([
   [Math.clz32, taking(1, clz32)],
   [Number, taking(1, (value) => value)],
   [Boolean, ([value]) => truthOf(value)],
-  [globalThis.isNaN, taking(1, isNotANumber)],
-  [globalThis.isFinite, taking(1, (value) => isBelow(Infinity, value))],
+  // biome-ignore lint/suspicious/noGlobalIsNan: it is the user who calls it
+  [isNaN, taking(1, isNotANumber)],
+  // biome-ignore lint/suspicious/noGlobalIsFinite: it is the user who calls it
+  [isFinite, taking(1, (value) => isBelow(Infinity, value))],
   [Number.isNaN, ofNumbersOnly(isNotANumber)],
   [Number.isFinite, ofNumbersOnly((value) => isBelow(Infinity, value))],
   [Number.isInteger, ofNumbersOnly((value) => both(isBelow(Infinity, value), hasNoFraction(value)))],

@@ -1,12 +1,12 @@
 import type { Site } from "../base/errors.ts";
 import { split } from "./branches.ts";
-import { invoke } from "./calls.ts";
+import { invoke, noteMutation } from "./calls.ts";
 import { markTransformed } from "./functions.ts";
 import { readAt, writeAt } from "./indexing.ts";
 import { birthOf, isObject, refuseChosenWrite } from "./objects.ts";
 import { specimenOf } from "./operators.ts";
 import { ABSENT, type PrivateKey, propertyOf } from "./places.ts";
-import { session } from "./session.ts";
+import { session, using } from "./session.ts";
 import { Choice, isPerPixel, refuseChoice } from "./values.ts";
 
 // Reading and writing properties.
@@ -28,6 +28,8 @@ function keyOf(key: unknown): PropertyKey | PrivateKey {
 }
 
 export function get(site: Site, object: unknown, key: unknown): unknown {
+  // A getter's caller is this code, whoever called the function around it.
+  if (session.foreignCaller) return using({ foreignCaller: false }, () => get(site, object, key));
   if (session.active) {
     session.site = site;
     if (object instanceof Choice) {
@@ -55,7 +57,10 @@ function setInSession(object: object, given: unknown, value: unknown): void {
   const key = keyOf(given);
   const setter = typeof key === "object" ? undefined : setterOf(object, key);
   if (setter) invoke(setter, object, [value]);
-  else {
+  else if (Array.isArray(object) && key === "length") {
+    noteMutation(object);
+    object.length = value as number;
+  } else {
     if (Array.isArray(object) && typeof key === "number" && Number.isInteger(key) && key >= object.length) {
       propertyOf(object, "length").assign(key + 1);
     }

@@ -52,7 +52,7 @@ export function contentsOf(object: object): unknown[] {
 export function reachableFrom(roots: readonly unknown[]): Set<object> {
   const found = new Set<object>();
   const visit = (value: unknown): void => {
-    if (typeof value !== "object" || value === null) return;
+    if (!isObject(value)) return;
     if (sources.has(value)) visit(sources.get(value));
     else if (isPerPixel(value) || Array.isArray(value) || isPlainObject(value) || births.has(value)) found.add(value);
   };
@@ -65,7 +65,7 @@ export function reachableFrom(roots: readonly unknown[]): Set<object> {
 }
 
 export function holdsPerPixelValue(value: unknown): boolean {
-  return typeof value === "object" && [...reachableFrom([value])].some(isPerPixel);
+  return isObject(value) && [...reachableFrom([value])].some(isPerPixel);
 }
 
 /** Notes that `copy` stands for whichever of `originals` a per-pixel condition picks. */

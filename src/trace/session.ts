@@ -1,5 +1,6 @@
 import { CalotypeError, type Refusal, type Site } from "../base/errors.ts";
 import type { Exit } from "./branches.ts";
+import { callerSite } from "./caller.ts";
 import type { Place } from "./places.ts";
 
 /**
@@ -114,7 +115,7 @@ export function isConditional(): boolean {
 }
 
 export function refusalHere(code: string, message: string, remedy: string): Refusal {
-  return { code, message, remedy, site: session.site, stage: session.stage?.name };
+  return { code, message, remedy, site: session.active ? session.site : callerSite(), stage: session.stage?.name };
 }
 
 export function refuse(code: string, message: string, remedy: string, cause?: unknown): never {

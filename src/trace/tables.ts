@@ -15,15 +15,18 @@ interface Table {
 }
 
 /** This session's tables. Equal contents share a buffer, so that equal reads are one node. */
-const knownTables = perSession(() => ({ byLength: new Map<number, Table[]>(), count: 0 }));
+const knownTables = perSession(() => ({ byHash: new Map<number, Table[]>(), count: 0 }));
 
 /** `values[index]`, where the index is known to lie inside. */
 export function readTable(values: ArrayLike<number>, index: Expr): Numeric {
   const known = knownTables();
-  const tables = getOrInsert(known.byLength, values.length, () => []);
+  const tables = getOrInsert(known.byHash, hashOf(values), () => []);
   const wide = values instanceof Float64Array;
   let table = tables.find(
-    (each) => each.wide === wide && each.values.every((value, at) => Object.is(value, values[at])),
+    (each) =>
+      each.wide === wide &&
+      each.values.length === values.length &&
+      each.values.every((value, at) => Object.is(value, values[at])),
   );
   if (!table) {
     table = createTable(values, wide, `table${++known.count}`);
@@ -37,6 +40,12 @@ export function readTable(values: ArrayLike<number>, index: Expr): Numeric {
   });
 }
 
+function hashOf(values: ArrayLike<number>): number {
+  let hash = values.length;
+  for (let at = 0; at < values.length; at++) hash = Math.imul(hash, 31) + ((values[at] * 65521) | 0);
+  return hash;
+}
+
 function createTable(source: ArrayLike<number>, wide: boolean, name: string): Table {
   const values = Float64Array.from(source);
   const whole = values.every((value) => !(Math.abs(value % 1) > 0));
@@ -48,7 +57,14 @@ function createTable(source: ArrayLike<number>, wide: boolean, name: string): Ta
     values,
     wide,
     whole,
-    buffer: { name, element, range: rangeOf(samples), strides: [int(1)], source: samples },
+    buffer: {
+      name,
+      element,
+      range: rangeOf(samples),
+      extents: [int(samples.length)],
+      strides: [int(1)],
+      source: samples,
+    },
   };
 }
 

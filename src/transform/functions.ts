@@ -31,7 +31,7 @@ export function mark(callee: Code, node: AnyFunction, context: Context, name?: s
   return hook(context, "transformed", callee, variadic ? "1 / 0" : node.params.length, ...naming);
 }
 
-export function functionCode(node: AnyFunction, outer: Context): Code {
+export function functionCode(node: AnyFunction, outer: Context, asMethod = false): Code {
   const maySuspend = node.async || node.generator;
   const context = { ...outer, transformed: true, lowered: !maySuspend, jumps: new Map(), name: undefined };
   const parameter = (each: Pattern): Code => bindingPattern(each, context);
@@ -46,7 +46,9 @@ export function functionCode(node: AnyFunction, outer: Context): Code {
 
   const { body } = node.body;
   const constructs =
-    node.type !== "ArrowFunctionExpression" && contains(node.body, ({ type }) => type === "ThisExpression");
+    !asMethod &&
+    node.type !== "ArrowFunctionExpression" &&
+    contains(node.body, ({ type }) => type === "ThisExpression");
   const entry = constructs ? js`new.target && ${hook(context, "made", "this")};` : "";
   const returnsEarly = body.some((each) => each.type !== "ReturnStatement" && jumpsOutOf(each).length > 0);
   if (maySuspend || !returnsEarly) return js`${head}{ ${entry}${prologue}${statementList(body, context)}\n}`;
@@ -79,7 +81,7 @@ export function definition(node: AnyNode & { key: AnyNode; computed: boolean }, 
     }
     const isBody = isMethod(node) || node.type === "MethodDefinition";
     if (!isBody) return named(child, staticKeyOf(node), context);
-    return isCovered(child, context) ? functionCode(child as AnyFunction, context) : copy(child, context);
+    return isCovered(child, context) ? functionCode(child as AnyFunction, context, true) : copy(child, context);
   });
 }
 

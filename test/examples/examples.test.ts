@@ -1,0 +1,75 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { transform } from "sucrase";
+import { expect, test } from "vitest";
+import { run } from "../language/support.ts";
+import * as reference from "./reference.js";
+
+const folder = new URL("../../examples/", import.meta.url);
+const names = readdirSync(folder).flatMap((file) => /^(.*)\.ts$/.exec(file)?.[1] ?? []);
+
+/** The example as plain JavaScript, on the reference's functions. */
+function plainPipeline(name) {
+  const { code } = transform(readFileSync(new URL(`${name}.ts`, folder), "utf8"), {
+    transforms: ["typescript", "imports"],
+  });
+  const exports = { default: undefined };
+  new Function("exports", "require", code)(exports, () => reference);
+  return exports.default;
+}
+
+const [width, height] = [7, 5];
+const EXTENTS = { h: 3, w: 4, m: 3, k: 5, n: 4 };
+const SCALARS = {
+  width: 4,
+  height: 6,
+  side: 3,
+  camera: {
+    matrix: [
+      [430, -130, -44],
+      [-60, 380, -64],
+      [10, -140, 386],
+    ],
+  },
+};
+
+function noise(type, length) {
+  const peak = Math.min(type.max, 1100);
+  return type.Storage.from({ length }, (_, index) => peak * (0.1 + 0.9 * (((index + 1) ** 2 * 0.6180339887) % 1)));
+}
+
+function argumentFor({ kind, type, channels = 1, shape, format }, value) {
+  if (kind === "image") return { data: noise(type, width * height * channels), width, height };
+  if (kind === "frame") return { data: noise(reference.u8, width * height + 2 * 4 * 3), format, width, height };
+  if (kind === "scalar") return value;
+  const extents = shape.map((extent) => EXTENTS[extent] ?? extent);
+  return {
+    data: noise(
+      type,
+      extents.reduce((a, b) => a * b),
+    ),
+    shape: extents,
+  };
+}
+
+const EXACT = ["blur", "dilate", "equalize", "median"];
+
+test.each(names)(
+  "%s gives what plain JavaScript gives",
+  async (name) => {
+    const plain = plainPipeline(name);
+    const args = reference.mapInputs(plain.inputs, SCALARS, argumentFor);
+    const expected = reference.evaluate(plain, args);
+    const { data, ...fields } = run((await import(`../../examples/${name}.ts`)).default, args);
+    expect({ ...fields, length: data.length }).toEqual({ ...expected.fields, length: expected.length });
+
+    const errors = Array.from(data, (value, index) => Math.abs(value - expected.at(index)));
+    if (expected.type === reference.f32) {
+      expect(Math.max(...errors)).toBeLessThan(1e-5 * Math.max(...data.map(Math.abs)));
+    } else {
+      // f32 may round a near tie the other way.
+      expect(Math.max(...errors)).toBeLessThanOrEqual(1);
+      expect(errors.filter(Boolean).length).toBeLessThanOrEqual(EXACT.includes(name) ? 0 : 2);
+    }
+  },
+  60_000,
+);

@@ -1,0 +1,67 @@
+// Checked by `tsc -p examples`, and never run.
+import {
+  type Arguments,
+  array,
+  type Func,
+  f32,
+  frame,
+  func,
+  i32,
+  image,
+  maximum,
+  pipeline,
+  type Result,
+  range,
+  scalar,
+  scan,
+  scatter,
+  sum,
+  toArray,
+  toImage,
+  u8,
+} from "calotype";
+import { expectTypeOf } from "vitest";
+
+const declared = pipeline(
+  {
+    src: image(u8, 3),
+    mask: image(f32),
+    video: frame("NV12"),
+    taps: array(f32, ["n"]),
+    side: scalar(i32),
+    look: { gain: scalar(f32, 1) },
+  },
+  ({ src, mask, video, taps, side, look }) => {
+    expectTypeOf(src(0, 0)).toEqualTypeOf<number[]>();
+    expectTypeOf(src(0, 0, 1)).toEqualTypeOf<number>();
+    expectTypeOf(mask.edge("mirror")(0, 0)).toEqualTypeOf<number>();
+    expectTypeOf(look.gain).toEqualTypeOf<number>();
+    expectTypeOf(func(() => 0)).toEqualTypeOf<Func>();
+    expectTypeOf(sum(range(3), (k) => [k, taps(k)])).toExtend<number[]>();
+    expectTypeOf(maximum([range(side), range(2)], video.u)).toEqualTypeOf<number>();
+    expectTypeOf(scatter(range(9), (i) => ({ at: [i], add: 1 }))).toEqualTypeOf<Func>();
+    expectTypeOf(
+      scan({ axis: 0, over: range(9), first: () => 0, next: (total, x) => total + x }),
+    ).toEqualTypeOf<Func>();
+    const anyRank = (f: Func): Func => func((x, y, ...rest) => f(x + 1, y, ...rest));
+    return toImage(u8, [src.width, src.height, 3], anyRank(src));
+  },
+);
+
+type Given = Arguments<typeof declared>;
+declare const given: Omit<Given, "look">;
+export const withoutDefaults: Given = given;
+export const fromCanvas: Given = { ...given, src: new ImageData(1, 1), look: { gain: 2 } };
+// @ts-expect-error a scalar with no default is required
+export const withoutSide: Given = { ...given, side: undefined };
+// @ts-expect-error the element type is declared
+export const wrongElements: Given = { ...given, mask: new ImageData(1, 1) };
+
+declare const result: Result<typeof declared>;
+export const picture = new ImageData(result.data, result.width, result.height);
+
+const tensor = pipeline({}, () => toArray(f32, [2], (i) => i));
+declare const computed: Result<typeof tensor>;
+export const weights: Float32Array = computed.data;
+// @ts-expect-error an array has a shape, not a width
+export const width = computed.width;
