@@ -162,11 +162,18 @@ test("a buffer transferred while its call waits is refused", async () => {
 });
 
 test("compiling leaves V8's flags as they were", () => {
-  for (const flag of ["--no-liftoff", "--liftoff"]) {
+  for (const flag of ["--no-wasm-lazy-compilation", "--wasm-lazy-compilation"]) {
     setFlagsFromString(flag);
     const before = cachedDataVersionTag();
     runnerOf(doubling);
     expect(cachedDataVersionTag()).toBe(before);
+  }
+});
+
+// wabt is itself WebAssembly, which V8 optimizes in the background as it gets hot.
+test("compiling does not disturb the optimization of other modules", () => {
+  for (let value = 0; value < 300; value++) {
+    expect(runnerOf(program({ value: `(i32.const ${value})` })).sync({ src: ramp(1) }).data[0]).toBe(value);
   }
 });
 

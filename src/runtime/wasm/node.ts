@@ -35,20 +35,25 @@ export function startWorker(
 /**
  * Compiles straight to optimized code. V8 would start with baseline code, two to three times slower, and cannot
  * replace a function while it runs.
+ *
+ * The mask covers a module's first 32 functions. `--no-liftoff` would cover all, but V8's background threads read it
+ * again and again while they optimize other modules, and abort the process if it changes under them.
  */
 export function compileOptimized(bytes: Uint8Array<ArrayBuffer>): WebAssembly.Module {
-  const changed = ["liftoff", "wasm-lazy-compilation"].filter(turnOffFlag);
+  const wasLazy = changesFlags("--no-wasm-lazy-compilation");
+  setFlagsFromString("--wasm-tier-mask-for-testing=-1");
   try {
     return new WebAssembly.Module(bytes);
   } finally {
-    for (const flag of changed) setFlagsFromString(`--${flag}`);
+    setFlagsFromString("--wasm-tier-mask-for-testing=0");
+    if (wasLazy) setFlagsFromString("--wasm-lazy-compilation");
   }
 }
 
-/** Returns whether the flag was on. V8 lets nobody read flags, but this tag is a hash of them. */
-function turnOffFlag(flag: string): boolean {
+/** Sets a flag, and tells whether that made a difference. V8 lets nobody read flags, but this tag is a hash of them. */
+function changesFlags(flag: string): boolean {
   const before = cachedDataVersionTag();
-  setFlagsFromString(`--no-${flag}`);
+  setFlagsFromString(flag);
   return cachedDataVersionTag() !== before;
 }
 
