@@ -59,6 +59,7 @@ export class LoadedProgram {
 
   /** Runs the call on this thread, and returns the milliseconds that `main` took. */
   runHere(call: Call, outputs: readonly Samples[], threads: number): number {
+    this.pool.rouse(threads);
     const staged = this.#stage(call, outputs, threads);
     try {
       const milliseconds = this.pool.lead(staged);

@@ -61,6 +61,11 @@ export class Pool {
     for (let seat = 1; seat < threads; seat++) this.#prepare(seat, registration);
   }
 
+  /** Wakes the helpers ahead of a call's first loop, so that they come to while its inputs are copied. */
+  rouse(threads: number): void {
+    for (let seat = 1; seat < threads; seat++) this.#thread.board.signal(seat);
+  }
+
   /** Runs a call on this thread, and returns the milliseconds that it took. */
   lead(call: MainCall): number {
     return this.#thread.lead(call);
