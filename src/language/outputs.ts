@@ -12,7 +12,7 @@ import { invoke } from "../trace/calls.ts";
 import { coordinateOf } from "../trace/coordinates.ts";
 import { arityOf, intrinsic } from "../trace/functions.ts";
 import { readAt } from "../trace/indexing.ts";
-import { isNumeric, isTruth } from "../trace/merge.ts";
+import { distribute, isNumeric, isTruth } from "../trace/merge.ts";
 import { refuse, session } from "../trace/session.ts";
 import { Choice, describe, lift } from "../trace/values.ts";
 import { interleavedStrides, rowMajorStrides, subsampled } from "./bind-inputs.ts";
@@ -99,6 +99,7 @@ function sampleAs(element: PublicElement, value: unknown): Expr {
 }
 
 function channelOf(value: unknown, channel: unknown, channels: number): unknown {
+  if (value instanceof Choice) return distribute(value, (each) => channelOf(each, channel, channels));
   if (!Array.isArray(value)) return value;
   if (value.length >= channels) return typeof channel === "number" ? value[channel] : readAt(value, channel);
   return refuse(

@@ -5,10 +5,11 @@ import { truthOf } from "./coercion.ts";
 import { equals } from "./comparison.ts";
 import { type Callable, give, markTransformed } from "./functions.ts";
 import { Member, Method, Private } from "./members.ts";
-import { choose, isTruth } from "./merge.ts";
+import { isTruth } from "./merge.ts";
 import { holdsPerPixelValue, made, refuseForeignStore, refuseReassignment, requireLocal } from "./objects.ts";
 import { add, type Binary, plus } from "./operators.ts";
 import { Box, type PrivateKey } from "./places.ts";
+import { present } from "./presence.ts";
 import { isConditional, refuse, session } from "./session.ts";
 import { Choice, isPerPixel, refuseChoice, refuseString, Traced } from "./values.ts";
 
@@ -88,13 +89,6 @@ export function or(site: Site, left: unknown, right: Thunk): unknown {
 
 export function coalesce(site: Site, left: unknown, right: Thunk): unknown {
   return conditional(site, equals(left, null, false), right, () => present(left));
-}
-
-/** A value that is known to be neither `undefined` nor `null`. */
-function present(value: unknown): unknown {
-  if (!(value instanceof Choice)) return value;
-  const kept = value.alternatives.filter((each) => each.value !== undefined && each.value !== null);
-  return kept.reduceRight((rest, each) => choose(each.guard, each.value, rest), kept.at(-1)?.value);
 }
 
 /** One `?.` and the rest of its chain. */

@@ -25,6 +25,10 @@ class Checkpoint {
   readonly #work = session.work;
   readonly #realWork = session.realWork;
 
+  constructor() {
+    session.checkpointAt = this.#time;
+  }
+
   get canRestore(): boolean {
     return session.effects.slice(this.#effects).every((born) => born >= this.#time);
   }

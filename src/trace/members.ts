@@ -6,8 +6,9 @@ import { readAt, writeAt } from "./indexing.ts";
 import { birthOf, isObject, refuseChosenWrite } from "./objects.ts";
 import { specimenOf } from "./operators.ts";
 import { ABSENT, type PrivateKey, propertyOf } from "./places.ts";
+import { required } from "./presence.ts";
 import { session, using } from "./session.ts";
-import { Choice, isPerPixel, refuseChoice } from "./values.ts";
+import { Choice, isPerPixel } from "./values.ts";
 
 // Reading and writing properties.
 
@@ -33,8 +34,8 @@ export function get(site: Site, object: unknown, key: unknown): unknown {
   if (session.active) {
     session.site = site;
     if (object instanceof Choice) {
-      if (object.alternatives.some(({ value }) => value === undefined || value === null)) refuseChoice();
-      return split(object, (each) => get(site, each, key));
+      const value = required(object);
+      return value instanceof Choice ? split(value, (each) => get(site, each, key)) : get(site, value, key);
     }
     if (isPerPixel(key)) return readAt(object, key);
     const { stage } = session;
@@ -114,7 +115,9 @@ export class Method {
   }
 }
 
-export function method(site: Site, object: unknown, key: unknown): Method {
+export function method(site: Site, given: unknown, key: unknown): Method {
+  session.site = site;
+  const object = given instanceof Choice ? required(given) : given;
   if (!(object instanceof Choice)) return new Method(object, get(site, object, key));
   const callEach = (...args: unknown[]): unknown => split(object, (each) => invoke(get(site, each, key), each, args));
   return new Method(undefined, markTransformed(callEach));

@@ -1,8 +1,9 @@
+import { times } from "../base/collections.ts";
 import * as ir from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
 import { magnitude } from "../ir/range.ts";
 import { isTransformed } from "./functions.ts";
-import { isObject, isPlainObject, standsFor } from "./objects.ts";
+import { isChosen, isObject, isPlainObject, standsFor } from "./objects.ts";
 import {
   type Alternative,
   Choice,
@@ -79,6 +80,7 @@ const LONGEST_MERGED_CONSTANTS = 16;
 /** Whether `value` is nothing but its fields, so that a copy can stand for it. */
 export function isStructure(value: unknown): value is Record<string, unknown> {
   if (typeof value !== "object" || value === null || value instanceof Choice) return false;
+  if (Array.isArray(value) && !isChosen(value)) return true;
   const copyable = Array.isArray(value) || isPlainObject(value) || isTransformed(value.constructor);
   return copyable && Object.values(Object.getOwnPropertyDescriptors(value)).every((field) => "value" in field);
 }
@@ -86,6 +88,7 @@ export function isStructure(value: unknown): value is Record<string, unknown> {
 export function haveOneForm(a: unknown, b: unknown): boolean {
   if (Object.is(a, b) || (isNumeric(a) && isNumeric(b)) || (isTruth(a) && isTruth(b))) return true;
   if (!isStructure(a) || !isStructure(b) || Object.getPrototypeOf(a) !== Object.getPrototypeOf(b)) return false;
+  if (Array.isArray(a)) return a.length === b.length;
   const keys = Object.keys(a);
   return keys.length === Object.keys(b).length && keys.every((key) => Object.hasOwn(b, key));
 }
@@ -98,7 +101,8 @@ function isLongTable(value: unknown): boolean {
 
 /** A structure like `model`, with each field from `field`. */
 export function rebuild(model: Record<string, unknown>, field: (key: string) => unknown): object {
-  const copy = Array.isArray(model) ? new Array(model.length) : Object.create(Object.getPrototypeOf(model));
+  if (Array.isArray(model)) return times(model.length, (index) => field(`${index}`));
+  const copy = Object.create(Object.getPrototypeOf(model));
   const open = { writable: true, enumerable: true, configurable: true };
   for (const key of Object.keys(model)) Object.defineProperty(copy, key, { ...open, value: field(key) });
   return copy;

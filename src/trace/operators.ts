@@ -11,9 +11,14 @@ import { Choice, isPerPixel, Traced } from "./values.ts";
 
 export type Binary = (site: Site | undefined, a: unknown, b: unknown) => unknown;
 
+/** A whole pixel in place of one channel is an easy slip, and deserves a clear refusal. */
+function involvesPixels(operand: unknown): boolean {
+  return typeof operand === "object" && (isPerPixel(operand) || (Array.isArray(operand) && operand.some(isPerPixel)));
+}
+
 function binary(plain: (a: number, b: number) => unknown, traced: (a: Traced, b: Traced) => unknown): Binary {
   return (site, a, b) => {
-    if (!isPerPixel(a) && !isPerPixel(b)) return plain(a as number, b as number);
+    if (!involvesPixels(a) && !involvesPixels(b)) return plain(a as number, b as number);
     session.site = site;
     return traced(operandOf(a), operandOf(b));
   };

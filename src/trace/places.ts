@@ -47,7 +47,7 @@ export abstract class Place {
   }
 
   overwrite(value: unknown): void {
-    session.undoLog.push([this, this.load()]);
+    if (this.born < session.checkpointAt) session.undoLog.push([this, this.load()]);
     this.store(value);
   }
 
@@ -142,7 +142,8 @@ class Property extends Place {
 const properties = new WeakMap<object, Map<PropertyKey, Place>>();
 
 export function propertyOf(object: object, key: PropertyKey | PrivateKey): Place {
-  const name = typeof key === "object" ? key.name : typeof key === "symbol" ? key : `.${key}`;
+  const name =
+    typeof key === "object" ? Symbol.for(key.name) : typeof key === "string" && `${+key}` === key ? +key : key;
   const places = getOrInsert(properties, object, () => new Map());
   return getOrInsert(places, name, () => new Property(object, key));
 }
@@ -150,8 +151,10 @@ export function propertyOf(object: object, key: PropertyKey | PrivateKey): Place
 /** The conditional writes on one path. */
 export type State = ReadonlyMap<Place, unknown>;
 
+const UNCHANGED: State = new Map();
+
 export function currentState(): State {
-  return new Map(session.changes);
+  return session.changes.size === 0 ? UNCHANGED : new Map(session.changes);
 }
 
 export function valueIn(state: State, place: Place): unknown {

@@ -40,6 +40,8 @@ export interface Scope {
   exits: Exit[];
   /** Every write with the value that it replaced, so that an unrolled loop can be taken back. */
   undoLog: [Place, unknown][];
+  /** The latest moment that tracing may go back to. Writes to anything younger need no entry in the log. */
+  checkpointAt: number;
   /** The births of the objects changed in ways that cannot be taken back. */
   effects: number[];
   /** Whether a loop that could be unrolled is being tried as a run-time loop. */
@@ -53,7 +55,7 @@ export const tick = (): number => ++clock;
 
 function freshScope(stage: Scope["stage"], enteredAt: number): Scope {
   const logs = { changes: new Map(), exits: [], undoLog: [], effects: [], path: [] };
-  return { ...logs, stage, enteredAt, forkedAt: enteredAt, floor: enteredAt, speculating: false };
+  return { ...logs, stage, enteredAt, forkedAt: enteredAt, floor: enteredAt, checkpointAt: 0, speculating: false };
 }
 
 function freshSession(active: boolean): Session {
@@ -83,6 +85,11 @@ export function inSession<Result>(trace: () => Result): Result {
       if (session.refusal) throw session.refusal;
       return result;
     } catch (error) {
+      if (error instanceof RangeError && /call stack/.test(error.message)) {
+        const remedy =
+          "Make sure that each recursion ends, and split a chain of many hundred stages into two pipelines.";
+        session.refusal ??= new CalotypeError(refusalHere("too-deep", "Tracing ran out of stack.", remedy));
+      }
       throw session.refusal ?? error;
     }
   });

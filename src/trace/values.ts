@@ -47,6 +47,7 @@ export class Choice {
 
   constructor(alternatives: readonly Alternative[]) {
     this.alternatives = alternatives;
+    // Spreading goes through no hook, so it is caught here.
     Object.defineProperty(this, "spread", { enumerable: true, get: refuseChoice });
   }
 }
@@ -58,9 +59,6 @@ export function refuseChoice(): never {
     "Give every path a value of one shape: add the missing `else`, `default` or initial value.",
   );
 }
-
-// Destructuring and spreading go through no hook, so they are caught here.
-Object.setPrototypeOf(Choice.prototype, new Proxy({}, { get: refuseChoice }));
 
 export type Numeric = Traced | number;
 export type Truth = Traced | boolean;

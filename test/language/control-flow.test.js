@@ -1,5 +1,6 @@
 "use calotype";
 import fc from "fast-check";
+import { minifySync } from "vite";
 import { expect, test } from "vitest";
 import { f64, image, pipeline, toImage, u8 } from "../../src/language/index.ts";
 import { resultOf, row, valuesOf } from "./support.ts";
@@ -81,3 +82,14 @@ test("random branches, loops and jumps mean what they mean in JavaScript", () =>
   });
   fc.assert(property, { seed: 3, numRuns: 80, unbiased: true, endOnFailure: true });
 }, 120_000);
+
+test("minifying transformed code changes nothing", () => {
+  const text = `"use calotype";
+    const lift = (v) => { let out = v; if (v < 100) out += 50; return out; };
+    function result(a, b) { return lift(a) + lift(b); }`;
+  const minified = resultOf(text, "module.js", (code) => minifySync("script.js", code, { module: false }).code);
+  const made = pipeline({ a: image(u8), b: image(u8) }, ({ a, b }) =>
+    toImage(f64, [a.width, 1], (x, y) => minified(a(x, y), b(x, y))),
+  );
+  expect(valuesOf(made, args)).toEqual(points.map(([a, b]) => a + b + (a < 100 ? 100 : 50)));
+});

@@ -354,3 +354,25 @@ export function restAndDefaults(a, b) {
   };
   return [pick(a, undefined, b), pick.call(null, b, 2, 3), pick.bind(null, a)(4, 5), Math.max.apply(null, [a, b])];
 }
+
+export function sometimesMissing(a, b) {
+  let best = null;
+  for (let i = 0; i < a % 5; i++) {
+    const distance = Math.abs(b - 9 * i);
+    if (best === null || distance < best.distance) best = { distance, i };
+  }
+  let colour;
+  if (a < 9) colour = [1, 2, b];
+  else if (a >= 9) colour = [a, a, 0];
+  const [red, , blue] = colour;
+  return [best ? best.i : -1, best?.distance ?? -1, red, blue, colour.map((each) => 2 * each)[1]];
+}
+
+export function pixelWithoutDefault(a, b) {
+  switch (a & 1) {
+    case 0:
+      return [a, b];
+    case 1:
+      return [b, a];
+  }
+}

@@ -150,12 +150,12 @@ const REFUSED = {
     }),
   ],
   "mismatched-branches": [
-    perPixel((v) => (v > 3 ? [1] : undefined)[0]),
+    perPixel((v) => [...(v > 3 ? [1] : [1, 2])].length),
     perPixel((v) => ({ ...(v > 3 ? { a: 1 } : null) }).a),
   ],
   "fractional-coordinate": [perPixel((v, src) => src(v / 2, 0)), perPixel((_, src) => src(0.5, 0))],
   "wrong-coordinate-count": [perPixel((v, src) => src(v))],
-  "not-a-number": [perPixel((v) => [v] * v)],
+  "not-a-number": [perPixel((v) => [v] * 2)],
   "random-in-stage": [perPixel(() => Math.random())],
   "recursive-stage": [
     withBody(() => {
@@ -174,6 +174,8 @@ const REFUSED = {
   "stage-captures-pixel": [perPixel((v) => scatter(range(2), (i) => ({ at: [i], add: v }))(0))],
   "unbounded-scan": [perPixel((v) => scan({ axis: 0, over: range(v), first: () => 0, next: (n) => n + 1 })(1))],
   "index-out-of-range": [perPixel((v) => [1, 2, 3, 4, 5, 6, 7, 8][v]), perPixel((_, src) => src(0, 0, 1))],
+  "missing-value": [perPixel((v) => (v > 3 ? [1] : undefined)[0])],
+  "too-deep": [perPixel(() => factorial(1e6))],
   "empty-range": [perPixel((v) => minimum(range(v), (i) => i))],
   "size-depends-on-data": [pipeline({ src: image(u8) }, ({ src }) => toArray(u8, [src(0, 0)], () => 0))],
 };

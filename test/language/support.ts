@@ -46,7 +46,7 @@ export async function bothWays(url) {
 }
 
 /** Transforms and runs a module, and gives its variable `result`. */
-export function resultOf(text, file = "module.js") {
+export function resultOf(text, file = "module.js", finish = (script) => script) {
   const code = transform(text, file).code.replace(/import \* as (\S+) from "calotype\/hooks";/, "const $1 = hooks;");
-  return new Function("hooks", `"use strict"; ${code}; return result;`)(hooks);
+  return new Function("hooks", `"use strict"; ${finish(code)}; return result;`)(hooks);
 }
