@@ -18,6 +18,8 @@ const transformPlugin: Plugin = {
 export default defineConfig({
   // Without workerPlugin, no worker thread starts from src.
   plugins: [transformPlugin, workerPlugin()],
+  // Tests leave the user's own cache of compiled code alone.
+  test: { env: { CALOTYPE_CACHE: fileURLToPath(new URL("node_modules/.cache/calotype", import.meta.url)) } },
   resolve: {
     alias: [
       { find: /^calotype$/, replacement: inSource("index.ts") },

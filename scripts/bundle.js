@@ -1,5 +1,18 @@
 // Bundles src into dist, or into the folder given.
+import { createHash } from "node:crypto";
 import { build } from "rolldown";
+
+/** Tells src/llvm/cache.ts which compiler this is, so that no build takes the objects of another. */
+const buildHash = {
+  name: "build-hash",
+  generateBundle(_, bundle) {
+    const chunks = Object.values(bundle).sort((a, b) => (a.fileName < b.fileName ? -1 : 1));
+    const hash = createHash("sha256")
+      .update(chunks.map(({ code }) => code).join(""))
+      .digest("hex");
+    for (const chunk of chunks) chunk.code = chunk.code.replaceAll("<build hash>", hash);
+  },
+};
 
 // Under `calotype/register` each import is a round trip to the loader's thread. Bundling cuts the import and a first
 // compile to a quarter of their time.
@@ -9,10 +22,12 @@ await build({
     register: "./src/register.ts",
     "trace/hooks": "./src/trace/hooks.ts",
     "cli/main": "./src/cli/main.ts",
-    // These two are loaded by URLs relative to shared chunks, which lie in dist itself.
+    // These are loaded by URLs relative to shared chunks, which lie in dist itself.
     "transform/node-hooks": "./src/transform/node-hooks.ts",
     "node-worker": "./src/runtime/wasm/node-worker.ts",
+    "node-llvm": "./src/llvm/node-llvm.ts",
   },
+  plugins: [buildHash],
   platform: "node",
   external: /^(@|node:|[\w-]+(\/|$))/,
   output: { dir: process.argv[2] ?? "dist", cleanDir: process.argv[2] === undefined },

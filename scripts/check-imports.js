@@ -17,14 +17,15 @@ const ALLOWED = {
   trace: ["ir"],
   language: ["formats", "ir", "trace"],
   ...Object.fromEntries(PASSES.map((pass, index) => [pass, ["ir", "math", ...PASSES.slice(0, index)]])),
+  llvm: [],
   runtime: ["formats"],
-  api: ["ir", "interpreter", "language", "compiler", "runtime"],
+  api: ["ir", "interpreter", "language", "compiler", "llvm", "runtime"],
   ".": ["formats", "transform", "trace", "language", "runtime", "api"],
   io: [],
-  cli: [".", "language", "compiler", "runtime", "api", "io"],
+  cli: [".", "language", "compiler", "llvm", "runtime", "api", "io"],
 };
 
-const NODE_ONLY = /^(io\/|cli\/|register\.ts$)|\/node(-[\w-]+)?\.ts$/;
+const NODE_ONLY = /^(io\/|cli\/|llvm\/|runtime\/native\/|register\.ts$)|\/node(-[\w-]+)?\.ts$/;
 
 function folderOf(path) {
   return path.includes("/") ? path.split("/")[0] : ".";
