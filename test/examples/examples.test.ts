@@ -51,7 +51,17 @@ function argumentFor({ kind, type, channels = 1, shape, format }, value) {
   };
 }
 
-const EXACT = ["blur", "dilate", "equalize", "median"];
+const EXACT = [
+  "adaptive_threshold",
+  "blur",
+  "box_blur",
+  "dilate",
+  "equalize",
+  "mandelbrot",
+  "median",
+  "rotate90",
+  "stereo",
+];
 
 test.each(names)(
   "%s gives what plain JavaScript gives",
@@ -59,7 +69,7 @@ test.each(names)(
     const plain = plainPipeline(name);
     const args = reference.mapInputs(plain.inputs, SCALARS, argumentFor);
     const expected = reference.evaluate(plain, args);
-    const { data, ...fields } = run((await import(`../../examples/${name}.ts`)).default, args);
+    const { data, layout, colorSpace, ...fields } = run((await import(`../../examples/${name}.ts`)).default, args);
     expect({ ...fields, length: data.length }).toEqual({ ...expected.fields, length: expected.length });
 
     const errors = Array.from(data, (value, index) => Math.abs(value - expected.at(index)));

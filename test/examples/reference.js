@@ -118,6 +118,15 @@ export function toArray(type, shape, define) {
   return { type, length: shape.reduce((a, b) => a * b, 1), at, fields: { shape } };
 }
 
+export function toFrame(format, [width, height], { y, u, v }) {
+  if (format !== "I420") throw new Error(`the reference writes I420 only, not ${format}`);
+  const half = [Math.ceil(width / 2), Math.ceil(height / 2)];
+  const planes = [toImage(u8, [width, height], y), toImage(u8, half, u), toImage(u8, half, v)];
+  const at = (index, [plane, ...rest] = planes) =>
+    index < plane.length ? plane.at(index) : at(index - plane.length, rest);
+  return { type: u8, length: planes.reduce((n, plane) => n + plane.length, 0), at, fields: { format, width, height } };
+}
+
 // Binding arguments
 
 const EDGES = {
