@@ -1,7 +1,7 @@
 import { unique } from "../base/collections.ts";
 import { apply, bool, div, mod } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
-import { addScaled, divideLinear, fromLinear, isLinearOperation, linearOf } from "./linear.ts";
+import { addScaled, canonicalSum, divideLinear, isLinearOperation, linearOf } from "./linear.ts";
 import { isAtMost, largestDifference } from "./prove.ts";
 
 /**
@@ -10,7 +10,7 @@ import { isAtMost, largestDifference } from "./prove.ts";
  */
 export function canonicalIndex(node: Expr): Expr {
   const [a, b] = node.args;
-  if (isLinearOperation(node)) return fromLinear(linearOf(node));
+  if (isLinearOperation(node)) return canonicalSum(linearOf(node));
   if (a?.type !== "int") return node;
   switch (node.op) {
     case "div":
@@ -32,8 +32,8 @@ export function canonicalIndex(node: Expr): Expr {
 
 function divideExactPart(op: "div" | "mod", dividend: Expr, divisor: number): Expr {
   const { quotient, remainder } = divideLinear(linearOf(dividend), divisor);
-  if (op === "mod") return mod(fromLinear(remainder), divisor);
-  return fromLinear(addScaled(quotient, linearOf(div(fromLinear(remainder), divisor)), 1));
+  if (op === "mod") return mod(canonicalSum(remainder), divisor);
+  return canonicalSum(addScaled(quotient, linearOf(div(canonicalSum(remainder), divisor)), 1));
 }
 
 /** Past this many operands, comparing each with each costs more than it saves. */

@@ -69,15 +69,20 @@ function depthOf({ free }: Expr): number {
 }
 
 /** The canonical expression: outer loops' terms first, so that they hoist as one, and the constant last. */
-export function fromLinear({ terms, constant }: Linear): Expr {
+export function fromLinear({ terms, constant }: Linear, plus: (a: Expr, b: Expr) => Expr = add): Expr {
   let total: Expr | undefined;
   for (const [node, coefficient] of terms.toSorted((a, b) => depthOf(a[0]) - depthOf(b[0]))) {
     const size = Math.abs(coefficient) === 1 ? node : mul(node, Math.abs(coefficient));
-    if (total) total = coefficient > 0 ? add(total, size) : sub(total, size);
+    if (total) total = coefficient > 0 ? plus(total, size) : sub(total, size);
     else total = coefficient > 0 ? size : neg(size);
   }
   if (!total) return int(constant);
-  return constant === 0 ? total : add(total, constant);
+  return constant === 0 ? total : plus(total, int(constant));
+}
+
+/** The same, but with `b - a` for `-a + b`, as the rules would have it. */
+export function canonicalSum(linear: Linear): Expr {
+  return fromLinear(linear, (a, b) => (a.op === "neg" ? sub(b, a.args[0]) : add(a, b)));
 }
 
 /** Splits off the terms that `wanted` picks. The constant stays with the rest. */

@@ -1,4 +1,5 @@
 import type { Expr } from "../ir/expr.ts";
+import { integerRange } from "../ir/integer-ranges.ts";
 import { addScaled, isExact, type Linear, linearOf, type Term, ZERO } from "./linear.ts";
 
 /** How many minima, maxima and quotients one question may open. */
@@ -6,7 +7,8 @@ const BUDGET = 24;
 
 /** A constant that the integer `a - b` never exceeds. Unlike ranges, it sees what the two have in common. */
 export function largestDifference(a: Expr, b: Expr): number {
-  return Math.min(upperBound(addScaled(linearOf(a), linearOf(b), -1), { left: BUDGET }), a.range.max - b.range.min);
+  const byRanges = integerRange("sub", a.range, b.range).max;
+  return Math.min(upperBound(addScaled(linearOf(a), linearOf(b), -1), { left: BUDGET }), byRanges);
 }
 
 export function isAtMost(a: Expr, b: Expr): boolean {

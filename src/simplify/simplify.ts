@@ -3,27 +3,29 @@ import { withArgs } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
 import { folder, readsMemory } from "../ir/traverse.ts";
 import { canonicalIndex } from "./indices.ts";
-import { fromLinear, linearOf } from "./linear.ts";
+import { canonicalSum, linearOf } from "./linear.ts";
 import { commutes, instantiate, match, type Pattern, parsePattern } from "./pattern.ts";
 import { RULES, type Rule } from "./rules.ts";
 
-interface ParsedRule extends Omit<Rule, "from" | "to"> {
+interface ParsedRule {
+  readonly rule: Rule;
   readonly from: Pattern;
   readonly to: Pattern;
 }
 
 const rulesByOperator = new Map<string, ParsedRule[]>();
 for (const rule of RULES) {
-  const [from, to] = [parsePattern(rule.from), parsePattern(rule.to)];
-  getOrInsert(rulesByOperator, rule.from.slice(0, rule.from.indexOf("(")), () => []).push({ ...rule, from, to });
+  const parsed = { rule, from: parsePattern(rule.from), to: parsePattern(rule.to) };
+  getOrInsert(rulesByOperator, rule.from.slice(0, rule.from.indexOf("(")), () => []).push(parsed);
 }
 
-function applyRules(node: Expr): Expr | undefined {
-  for (const { from, to, types, when } of rulesByOperator.get(node.op) ?? []) {
+/** The first rule that applies to a node, and what it makes of it. */
+export function ruleFor(node: Expr): { rule: Rule; result: Expr } | undefined {
+  for (const { rule, from, to } of rulesByOperator.get(node.op) ?? []) {
     const bound = match(from, node);
-    if (!bound || (bound.x && !types.some((type) => type === bound.x.type))) continue;
+    if (!bound || (bound.x && !rule.types.some((type) => type === bound.x.type))) continue;
     if (bound.n && bound.n.type !== "int") continue;
-    if (!when || when(bound)) return instantiate(to, bound, node.type);
+    if (!rule.when || rule.when(bound)) return { rule, result: instantiate(to, bound, node.type) };
   }
   return undefined;
 }
@@ -34,12 +36,12 @@ function step(node: Expr): Expr {
   if (op === "call" || op === "read")
     return withArgs(
       node,
-      args.map((at) => fromLinear(linearOf(at))),
+      args.map((at) => canonicalSum(linearOf(at))),
     );
   if (op === "mux" && args.slice(2).every((each) => each === args[1])) return args[1];
   if (commutes(op) && args[0].op === "const" && args[1].op !== "const") return withArgs(node, args.toReversed());
   const canonical = readsMemory(node) ? node : canonicalIndex(node);
-  return canonical === node ? (applyRules(node) ?? node) : canonical;
+  return canonical === node ? (ruleFor(node)?.result ?? node) : canonical;
 }
 
 const simplified = new WeakMap<Expr, Expr>();
