@@ -58,7 +58,7 @@ export function platformSupport(platform: string): Support {
 }
 
 /** What a user should know about `subject`, if anything. */
-export function supportNotice(subject: string, support: Support): string | undefined {
+function supportNotice(subject: string, support: Support): string | undefined {
   switch (support.state) {
     case "tested":
       return undefined;

@@ -39,6 +39,14 @@ program
     await explainCommand(file);
   });
 
+program
+  .command("targets")
+  .description("list the targets, their state on this machine, and how to install what is missing")
+  .action(async () => {
+    const { targetsCommand } = await import("./targets.ts");
+    await targetsCommand();
+  });
+
 try {
   await program.parseAsync();
 } catch (error) {
