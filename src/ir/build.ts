@@ -1,11 +1,12 @@
-import { getOrInsert, times } from "../base/collections.ts";
+import { times, WeakValueMap } from "../base/collections.ts";
 import type { Element } from "../base/elements.ts";
 import { bug, type Refusal } from "../base/errors.ts";
 import type * as Ir from "./expr.ts";
 import type { Constant, Expr, Loop, Parameter, Reducer, Variable } from "./expr.ts";
 import type { Buffer, Stage } from "./graph.ts";
-import { createNode, freeIn, intern, NO_VARIABLES, serialOf } from "./intern.ts";
+import { areSame, intern, NO_NUMBERS, serialOf } from "./intern.ts";
 import { applyOperator } from "./meaning.ts";
+import { createNode, freeIn, NO_VARIABLES, type Payload } from "./node.ts";
 import { isElementary, type Operator, resultType } from "./operators.ts";
 import { ANY_BOOLEAN, ANY_INTEGER, ANY_REAL, between, clampRange, type Range, union } from "./range.ts";
 import { rangeOfOperator, rangeOfSum } from "./range-rules.ts";
@@ -16,15 +17,24 @@ import { isReal, type Type } from "./types.ts";
 /** A number beside an expression stands for a constant of that expression's type. */
 export type Operand = Expr | number;
 
-const constants = new Map<Type, Map<number | "-0", Constant>>();
+const constants: Partial<Record<Type, WeakValueMap<number | "-0", Constant>>> = {};
 
 export function constant(type: Type, given: number): Constant {
   const value = type === "f32" ? Math.fround(given) : type === "f64" ? given : given + 0;
-  const ofType = getOrInsert(constants, type, () => new Map());
-  return getOrInsert(ofType, Object.is(value, -0) ? "-0" : value, () => {
-    const range = Number.isNaN(value) ? ANY_REAL : between(value, value);
-    return createNode<Constant>({ op: "const", value }, type, 1, [], range);
-  });
+  const key = Object.is(value, -0) ? "-0" : value;
+  constants[type] ??= new WeakValueMap();
+  const known = constants[type].get(key);
+  if (known) return known;
+  const node = createNode<Constant>(
+    "const",
+    { value },
+    type,
+    1,
+    [],
+    Number.isNaN(value) ? ANY_REAL : between(value, value),
+  );
+  constants[type].set(key, node);
+  return node;
 }
 
 export const int = (value: number): Constant => constant("int", value);
@@ -36,33 +46,36 @@ export function anyValueOf(type: Type): Range {
 
 export function variable(name: string, type: Type = "int", range: Range = anyValueOf(type), lanes = 1): Variable {
   const free: Variable[] = [];
-  free.push(createNode<Variable>({ op: "var", name }, type, lanes, [], range, free));
+  free.push(createNode<Variable>("var", { name }, type, lanes, [], range, free));
   return free[0];
 }
 
 export function parameter(name: string, slot: number, role: Parameter["role"], type: Type, range: Range): Parameter {
-  return createNode<Parameter>({ op: "param", name, slot, role }, type, 1, [], range, NO_VARIABLES);
+  return createNode<Parameter>("param", { name, slot, role }, type, 1, [], range, NO_VARIABLES);
 }
 
 /** Applies an operator. Each operand is a scalar, which all lanes share, or has the result's lanes. */
 export function apply(op: Operator, args: readonly Expr[]): Expr {
-  const [first] = args;
-  if (first.op === "const" && op === "select") return args[first.value ? 1 : 2];
-  if (first.op === "const" && op === "mux") return args[1 + Math.min(Math.max(first.value, 0), args.length - 2)];
-  const type = resultType(op, args);
+  const first = args[0];
+  return (
+    (first.op === "const" && folded(op, first, args)) ||
+    intern(op, NO_NUMBERS, args, () => {
+      const type = resultType(op, args);
+      const range = rangeOfOperator(op, type, args);
+      return decided(type, range) ?? createNode<Ir.Operation>(op, undefined, type, lanesOf(args), args, range);
+    })
+  );
+}
+
+function folded(op: Operator, first: Constant, args: readonly Expr[]): Expr | undefined {
+  if (op === "select") return args[first.value ? 1 : 2];
+  if (op === "mux") return args[1 + Math.min(Math.max(first.value, 0), args.length - 2)];
   // Elementary functions fold only once expanded, so that a constant argument gives the same bits as any other.
-  if (args.every((arg): arg is Constant => arg.op === "const") && !isElementary(op)) {
-    const result = applyOperator(
-      op,
-      first.type,
-      args.map((arg) => arg.value),
-    );
-    if (typeof result === "number" || BigInt(Number(result)) === result) return constant(type, Number(result));
-  }
-  return intern(op, args, () => {
-    const range = rangeOfOperator(op, type, args);
-    return decided(type, range) ?? createNode<Ir.Operation>({ op }, type, lanesOf(args), args, range);
-  });
+  if (!args.every((arg): arg is Constant => arg.op === "const") || isElementary(op)) return undefined;
+  const values = args.map((arg) => arg.value);
+  const result = applyOperator(op, first.type, values);
+  const isExact = typeof result === "number" || BigInt(Number(result)) === result;
+  return isExact ? constant(resultType(op, args), Number(result)) : undefined;
 }
 
 function decided(type: Type, { min, max }: Range): Constant | undefined {
@@ -71,13 +84,12 @@ function decided(type: Type, { min, max }: Range): Constant | undefined {
 
 export function lanesOf(args: readonly Expr[]): number {
   let lanes = 1;
-  for (const arg of args) lanes = Math.max(lanes, arg.lanes);
+  for (let index = 0; index < args.length; index++) lanes = Math.max(lanes, args[index].lanes);
   return lanes;
 }
 
-function alike(operands: readonly Operand[]): Expr[] {
-  const type = operands.find((operand) => typeof operand !== "number")?.type ?? "int";
-  return operands.map((operand) => (typeof operand === "number" ? constant(type, operand) : operand));
+function beside(operand: Operand, other: Operand): Expr {
+  return typeof operand === "number" ? constant(typeof other === "number" ? "int" : other.type, operand) : operand;
 }
 
 const unary =
@@ -87,7 +99,7 @@ const unary =
 const binary =
   (op: Operator) =>
   (a: Operand, b: Operand): Expr =>
-    apply(op, alike([a, b]));
+    apply(op, [beside(a, b), beside(b, a)]);
 
 export const add = binary("add");
 export const sub = binary("sub");
@@ -110,7 +122,8 @@ export const abs = unary("abs");
 export const not = unary("not");
 
 export const clamp = (value: Operand, low: Operand, high: Operand): Expr => min(max(value, low), high);
-export const select = (test: Expr, yes: Operand, no: Operand): Expr => apply("select", [test, ...alike([yes, no])]);
+export const select = (test: Expr, yes: Operand, no: Operand): Expr =>
+  apply("select", [test, beside(yes, no), beside(no, yes)]);
 export const mux = (index: Expr, cases: readonly Expr[]): Expr => apply("mux", [index, ...cases]);
 export const toInt = (real: Expr, low: number, high: number): Expr => apply("toInt", [real, int(low), int(high)]);
 
@@ -121,9 +134,9 @@ export function toReal(type: "f32" | "f64", value: Expr): Expr {
 export function call(stage: Stage, component: number, at: readonly Expr[]): Expr {
   const create = (): Expr => {
     const [{ type }, range] = [stage.values[component], rangeOfComponent(stage, component)];
-    return createNode<Ir.Call>({ op: "call", stage, component }, type, 1, at, range);
+    return createNode<Ir.Call>("call", { stage, component }, type, 1, at, range);
   };
-  return intern(`call${serialOf(stage)}.${component}`, at, create, stage);
+  return intern("call", [serialOf(stage), component], at, create, stage);
 }
 
 export function rangeOfComponent(stage: Stage, component: number): Range {
@@ -136,17 +149,17 @@ export function rangeOfComponent(stage: Stage, component: number): Range {
 
 export function read(buffer: Buffer, at: readonly Expr[]): Expr {
   const type = buffer.element === "f32" || buffer.element === "f64" ? buffer.element : "int";
-  const create = (): Expr => createNode<Ir.Read>({ op: "read", buffer }, type, 1, at, buffer.range);
-  return intern(`read${serialOf(buffer)}`, at, create, buffer);
+  const create = (): Expr => createNode<Ir.Read>("read", { buffer }, type, 1, at, buffer.range);
+  return intern("read", [serialOf(buffer)], at, create, buffer);
 }
 
 export function within(value: Expr, low: Operand, high: Operand, fault: Refusal): Expr {
-  const args = alike([value, low, high]);
+  const args = [value, beside(low, value), beside(high, value)];
   const [, { range: lows }, { range: highs }] = args;
   if (value.range.min >= lows.max && value.range.max <= highs.min) return value;
   const range = clampRange(value.range, between(lows.min, highs.max));
-  const create = (): Expr => createNode<Ir.Within>({ op: "within", fault }, "int", 1, args, range);
-  return intern(`within${serialOf(fault)}`, args, create, fault);
+  const create = (): Expr => createNode<Ir.Within>("within", { fault }, "int", 1, args, range);
+  return intern("within", [serialOf(fault)], args, create, fault);
 }
 
 /** The range of a variable that runs over `from <= variable < to`. */
@@ -161,8 +174,8 @@ export function reduce(reducer: Reducer, over: Variable, from: Expr, to: Expr, t
 }
 
 function reduceTuple(reducer: Reducer, over: Variable, args: readonly Expr[]): Expr {
-  const payload = { op: "reduce", reducer, variable: over } as const;
-  return intern(`reduce${reducer}${over.id}`, args, () => binder<Ir.Reduce>(payload, args, [over]), over);
+  const create = (): Expr => binder<Ir.Reduce>("reduce", { reducer, variable: over }, args, [over]);
+  return intern(`reduce ${reducer}`, [over.id], args, create, over);
 }
 
 /** Returns the final value of each state variable. */
@@ -172,17 +185,18 @@ export function loop(state: readonly Variable[], initial: readonly Expr[], test:
 }
 
 function loopTuple(state: readonly Variable[], args: readonly Expr[]): Expr {
-  const tag = `loop${state.map(({ id }) => id).join(".")}`;
-  return intern(tag, args, () => binder<Loop>({ op: "loop", state }, args, state), state[0]);
+  const ids = state.map(({ id }) => id);
+  return intern("loop", ids, args, () => binder<Loop>("loop", { state }, args, state), state[0]);
 }
 
 function binder<Node extends Ir.Reduce | Loop>(
-  payload: Parameters<typeof createNode<Node>>[0],
+  op: Node["op"],
+  payload: Payload<Node>,
   args: readonly Expr[],
   bound: readonly Variable[],
 ): Node {
   const free = freeIn(args).filter((each) => !bound.includes(each));
-  return createNode<Node>(payload, "tuple", 1, args, ANY_INTEGER, free);
+  return createNode<Node>(op, payload, "tuple", 1, args, ANY_INTEGER, free);
 }
 
 export function partsOfLoop({ args, state }: Loop): { test: Expr; initial: Expr[]; next: Expr[] } {
@@ -190,9 +204,9 @@ export function partsOfLoop({ args, state }: Loop): { test: Expr; initial: Expr[
 }
 
 export function pick(tuple: Expr, component: number): Expr {
-  return intern(`pick${component}`, [tuple], () => {
+  return intern("pick", [component], [tuple], () => {
     const { type, lanes, range } = tuple.op === "loop" ? tuple.state[component] : reducedValue(tuple, component);
-    return createNode<Ir.Pick>({ op: "pick", component }, type, lanes, [tuple], range);
+    return createNode<Ir.Pick>("pick", { component }, type, lanes, [tuple], range);
   });
 }
 
@@ -208,17 +222,17 @@ function reducedValue(tuple: Expr, component: number): Pick<Expr, "type" | "lane
 /** The address variable's range is that of the values stored there. */
 export function load(args: readonly Expr[], element: Element, type: Type, run = 1): Expr {
   const create = (): Expr =>
-    createNode<Ir.Load>({ op: "load", element, run }, type, lanesOf(args) * run, args, args[0].range);
-  return intern(`load${element}${type}.${run}`, args, create);
+    createNode<Ir.Load>("load", { element, run }, type, lanesOf(args) * run, args, args[0].range);
+  return intern(`load ${element} ${type}`, [run], args, create);
 }
 
 export function shuffle(sources: readonly Expr[], pattern: readonly number[]): Expr {
   const [first] = sources;
   const identity = pattern.length === first.lanes && pattern.every((lane, index) => lane === index);
   if (identity) return first;
-  return intern(`shuffle${pattern.join(".")}`, sources, () => {
+  return intern("shuffle", pattern, sources, () => {
     const range = sources.reduce((all, source) => union(all, source.range), first.range);
-    return createNode<Ir.Shuffle>({ op: "shuffle", pattern }, first.type, pattern.length, sources, range);
+    return createNode<Ir.Shuffle>("shuffle", { pattern }, first.type, pattern.length, sources, range);
   });
 }
 
@@ -231,23 +245,21 @@ export function broadcast(value: Expr, lanes: number): Expr {
       );
 }
 
-const leafInstructions = {};
-
 export function instruction(
   name: string,
   type: Type,
   args: readonly Expr[],
-  immediates: readonly number[] = [],
+  immediates: readonly number[] = NO_NUMBERS,
   lanes: number = lanesOf(args),
 ): Expr {
   const create = (): Expr =>
-    createNode<Ir.Instruction>({ op: "instruction", name, immediates }, type, lanes, args, ANY_REAL);
-  return intern(`${name}:${type}:${immediates.join(" ")}`, args, create, leafInstructions);
+    createNode<Ir.Instruction>("instruction", { name, immediates }, type, lanes, args, ANY_REAL);
+  return intern(`${name}:${type}`, immediates, args, create);
 }
 
 /** The same kind of node on other operands. A new kind of node fails to compile until it is handled here. */
 export function withArgs(node: Expr, args: readonly Expr[]): Expr {
-  if (args.every((arg, index) => arg === node.args[index])) return node;
+  if (areSame(args, node.args)) return node;
   switch (node.op) {
     case "const":
     case "var":

@@ -39,17 +39,11 @@ export function remainderRange(a: Range, limit: number): Range {
 
 /** The operator on two ends. An infinite end stands for a finite integer as large as you like. */
 function exactly(op: Monotonic, a: number, b: number): Scalar {
+  const quick = op === "add" ? a + b : op === "sub" ? a - b : op === "mul" ? a * b : Number.NaN;
+  if (Number.isSafeInteger(quick)) return quick + 0;
   if (Number.isFinite(a) && Number.isFinite(b)) return applyOperator(op, "int", [a, b]);
-  switch (op) {
-    case "add":
-      return a + b;
-    case "sub":
-      return a - b;
-    case "mul":
-      return a * b || 0;
-    case "div":
-      return Number.isFinite(a) ? Math.min(Math.sign(a) * Math.sign(b), 0) : a * b;
-  }
+  if (op !== "div") return op === "mul" ? quick || 0 : quick;
+  return Number.isFinite(a) ? Math.min(Math.sign(a) * Math.sign(b), 0) : a * b;
 }
 
 /** The greatest double that does not exceed `value`. */
@@ -70,13 +64,14 @@ function lessOne(end: number): number {
 }
 
 function corners(op: Monotonic, a: Range, b: Range): Range {
-  const values = [
-    exactly(op, a.min, b.min),
-    exactly(op, a.min, b.max),
-    exactly(op, a.max, b.min),
-    exactly(op, a.max, b.max),
-  ];
-  return between(Math.min(...values.map(below)), Math.max(...values.map(above)));
+  const first = exactly(op, a.min, b.min);
+  const last = exactly(op, a.max, b.max);
+  const second = b.min === b.max ? first : exactly(op, a.min, b.max);
+  const third = b.min === b.max ? last : exactly(op, a.max, b.min);
+  return between(
+    Math.min(below(first), below(second), below(third), below(last)),
+    Math.max(above(first), above(second), above(third), above(last)),
+  );
 }
 
 function quotient(a: Range, b: Range): Range {

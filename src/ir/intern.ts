@@ -1,86 +1,92 @@
-import type { Expr, Variable } from "./expr.ts";
-import type { Range } from "./range.ts";
-import type { Type } from "./types.ts";
+import { getOrInsert, WeakValueMap } from "../base/collections.ts";
+import type { Expr } from "./expr.ts";
 
-/** What distinguishes one kind of node from another. */
-type Payload<Node extends Expr> = Omit<Node, "id" | "type" | "lanes" | "args" | "range" | "free">;
-
-export const NO_VARIABLES: readonly Variable[] = [];
-
-let nextId = 0;
-
-/** Makes a node that equals no other. */
-export function createNode<Node extends Expr>(
-  payload: Payload<Node>,
-  type: Type,
-  lanes: number,
-  args: readonly Expr[],
-  range: Range,
-  free: readonly Variable[] = freeIn(args),
-): Node {
-  const node = { id: nextId++, op: payload.op, type, lanes, args, range, free, users: undefined };
-  return Object.assign(node, payload) as unknown as Node;
-}
-
+/** Holds nodes in a binary tree, whose branches follow the bits of their hashes. */
 interface Owner {
-  users?: Map<string, Expr>;
+  users: Listed | undefined;
 }
+
+type Listed = Expr &
+  Owner & {
+    /** Made of constants alone, so that unrelated programs may share it. */
+    isClosed: boolean;
+    tag: string;
+    numbers: readonly number[];
+    even: Listed | undefined;
+    odd: Listed | undefined;
+  };
+
+export const NO_NUMBERS: readonly number[] = [];
 
 const anchors = new WeakMap<object, Owner>();
+const closedNodes = new WeakValueMap<string, Listed>();
 
 /**
- * Returns the one node with this `tag` and these operands. Each node is listed on its newest operand that is not a
- * constant, or else on `anchor`. So no global table exists, and a program's nodes are collected with it.
+ * Returns the one node with this `tag`, these `numbers` and these operands. Each node is listed on its newest operand
+ * that is not closed, or else on `anchor`, so a program's nodes are collected with it. `create` may fold to a constant.
  */
-export function intern(tag: string, args: readonly Expr[], create: () => Expr, anchor: object = args[0]): Expr {
-  let key = tag;
-  let newest: Expr | undefined;
-  for (const arg of args) {
-    key += `,${arg.id}`;
-    if (arg.op !== "const" && (newest === undefined || arg.id > newest.id)) newest = arg;
+export function intern(
+  tag: string,
+  numbers: readonly number[],
+  args: readonly Expr[],
+  create: () => Expr,
+  anchor?: object,
+): Expr {
+  let hash = tag.length;
+  let newest: Listed | undefined;
+  for (let index = 0; index < numbers.length; index++) hash = mix(hash, numbers[index]);
+  for (let index = 0; index < args.length; index++) {
+    const arg = args[index] as Listed;
+    hash = mix(hash, arg.id);
+    if (!arg.isClosed && (newest === undefined || arg.id > newest.id)) newest = arg;
   }
-  const owner = (newest as Owner | undefined) ?? ownerFor(anchor);
-  owner.users ??= new Map();
-  let node = owner.users.get(key);
-  if (node === undefined) {
-    node = create();
-    owner.users.set(key, node);
+  const owner = newest ?? (anchor && getOrInsert(anchors, anchor, newOwner));
+  if (!owner) return internClosed(`${tag} ${numbers} ${args.map(({ id }) => id)}`, create);
+
+  let bits = hash;
+  for (let node = owner.users; node; bits >>>= 1) {
+    if (node.tag === tag && areSame(node.args, args) && areSame(node.numbers, numbers)) return node;
+    node = bits & 1 ? node.odd : node.even;
   }
+  const node = create() as Listed;
+  if (node.isClosed) return node;
+  node.tag = tag;
+  node.numbers = numbers;
+  list(node, owner, hash);
   return node;
 }
 
-function ownerFor(anchor: object): Owner {
-  if (!anchors.has(anchor)) anchors.set(anchor, {});
-  return anchors.get(anchor) as Owner;
+function newOwner(): Owner {
+  return { users: undefined };
+}
+
+function mix(hash: number, value: number): number {
+  return Math.imul(hash ^ value, 0x9e3779b1) >>> 8;
+}
+
+export function areSame<Item>(a: readonly Item[], b: readonly Item[]): boolean {
+  if (a.length !== b.length) return false;
+  for (let index = 0; index < a.length; index++) if (a[index] !== b[index]) return false;
+  return true;
+}
+
+/** Starts from the root again, since making a node may have listed others. */
+function list(node: Listed, owner: Owner, hash: number): void {
+  owner.users ??= node;
+  for (let parent = owner.users, bits = hash; parent !== node; bits >>>= 1) {
+    if (bits & 1) parent = parent.odd ??= node;
+    else parent = parent.even ??= node;
+  }
+}
+
+function internClosed(key: string, create: () => Expr): Expr {
+  return getOrInsert(closedNodes, key, () => Object.assign(create() as Listed, { isClosed: true }));
 }
 
 const serials = new WeakMap<object, number>();
+let nextSerial = 0;
 
-/** A number that stands for an object's identity in a tag. */
+/** A number that stands for an object's identity. */
 export function serialOf(object: object): number {
-  if (!serials.has(object)) serials.set(object, nextId++);
-  return serials.get(object) as number;
-}
-
-export function freeIn(nodes: readonly Expr[]): readonly Variable[] {
-  let free = NO_VARIABLES;
-  for (const node of nodes) free = merge(free, node.free);
-  return free;
-}
-
-/** Returns one of its arguments where it can, so that most nodes share their lists. */
-function merge(a: readonly Variable[], b: readonly Variable[]): readonly Variable[] {
-  if (a === b || b.length === 0) return a;
-  if (a.length === 0) return b;
-  const merged: Variable[] = [];
-  let [i, j] = [0, 0];
-  while (i < a.length || j < b.length) {
-    if (j === b.length || (i < a.length && a[i].id < b[j].id)) merged.push(a[i++]);
-    else {
-      if (a[i] === b[j]) i++;
-      merged.push(b[j++]);
-    }
-  }
-  if (merged.length === a.length) return a;
-  return merged.length === b.length ? b : merged;
+  return getOrInsert(serials, object, () => nextSerial++);
 }

@@ -37,7 +37,8 @@ export function rangeOfSum(term: Range, count: Range, type: Type): Range {
 /** Rounding is monotonic, so a real's ends round as its values do. */
 function roundRange(range: Range, type: Type): Range {
   if (type === "f32") return between(Math.fround(range.min), Math.fround(range.max), range.nan);
-  return type === "f64" ? range : between(range.min + 0, range.max + 0);
+  const hasNegativeZero = Object.is(range.min, -0) || Object.is(range.max, -0);
+  return type !== "f64" && (hasNegativeZero || range.nan) ? between(range.min + 0, range.max + 0) : range;
 }
 
 function exactRange(op: Operator, type: Type, operands: readonly Expr[]): Range {

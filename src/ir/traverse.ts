@@ -1,52 +1,73 @@
 import { withArgs } from "./build.ts";
 import type { Expr, Reduce, Variable } from "./expr.ts";
 
+export { readsMemory } from "./node.ts";
+
 // Inlining shares nodes and unrolling nests them deeply, so every walk is memoized and keeps its own stack.
+
+export interface Results<Result> {
+  has(node: Expr): boolean;
+  get(node: Expr): Result | undefined;
+  set(node: Expr, result: Result): unknown;
+}
+
+/** A node whose operands before `next` have their results. */
+interface Frame<Result> {
+  readonly node: Expr;
+  readonly operands: Result[];
+  next: number;
+  readonly user: Frame<Result> | undefined;
+}
+
+function frameFor<Result>(node: Expr, user?: Frame<Result>): Frame<Result> {
+  // A copy has just the right size, which matters where it becomes a new node's operands.
+  return { node, operands: node.args.slice() as Result[], next: 0, user };
+}
 
 /** Makes a memoized function that combines each node with the results for its operands. `shortcut` stops the descent. */
 export function folder<Result>(
   combine: (node: Expr, operands: Result[]) => Result,
   shortcut?: (node: Expr) => Result | undefined,
-  results: Map<Expr, Result> | WeakMap<Expr, Result> = new Map(),
+  results: Results<Result> = new Map(),
 ): (root: Expr) => Result {
   return (root) => {
-    const earlier = results.get(root);
-    if (earlier !== undefined) return earlier;
-    const pending = [root];
-    const entered = [false];
-    while (pending.length > 0) {
-      const node = pending.pop() as Expr;
-      if (entered.pop()) {
-        results.set(
-          node,
-          combine(
-            node,
-            node.args.map((arg) => results.get(arg) as Result),
-          ),
-        );
-      } else if (!results.has(node)) {
-        const known = shortcut?.(node);
-        if (known !== undefined) {
-          results.set(node, known);
+    let frame: Frame<Result> | undefined;
+    for (let node = root; ; node = frame.node.args[frame.next]) {
+      let result = results.get(node);
+      if (result === undefined && !results.has(node)) {
+        result = shortcut?.(node);
+        if (result === undefined && node.args.length > 0) {
+          frame = frameFor(node, frame);
           continue;
         }
-        pending.push(node);
-        entered.push(true);
-        for (let index = node.args.length - 1; index >= 0; index--) {
-          pending.push(node.args[index]);
-          entered.push(false);
-        }
+        if (result === undefined) result = combine(node, []);
+        results.set(node, result);
       }
+      for (; frame; frame = frame.user) {
+        frame.operands[frame.next++] = result as Result;
+        if (frame.next < frame.operands.length) break;
+        result = combine(frame.node, frame.operands);
+        results.set(frame.node, result);
+      }
+      if (!frame) return result as Result;
     }
-    return results.get(root) as Result;
   };
 }
 
 /** Every node under `roots` once, operands first. Nodes that `enter` turns down are left out, and not looked into. */
 export function nodesOf(roots: readonly Expr[], enter?: (node: Expr) => boolean): Expr[] {
   const nodes: Expr[] = [];
-  const visit = folder((node) => nodes.push(node), enter && ((node) => (enter(node) ? undefined : 0)));
-  for (const root of roots) visit(root);
+  const seen = new Set<Expr>();
+  // A gap says that the node beneath it has had its operands visited.
+  const pending: (Expr | undefined)[] = roots.toReversed();
+  while (pending.length > 0) {
+    const node = pending.pop();
+    if (!node) nodes.push(pending.pop() as Expr);
+    else if (seen.size < seen.add(node).size && (!enter || enter(node))) {
+      pending.push(node, undefined);
+      for (let index = node.args.length - 1; index >= 0; index--) pending.push(node.args[index]);
+    }
+  }
   return nodes;
 }
 
@@ -81,9 +102,6 @@ export function finder(wanted: (node: Expr) => boolean): (root: Expr) => boolean
     new WeakMap(),
   );
 }
-
-/** Whether a value depends on memory, as opposed to coordinates and parameters alone. */
-export const readsMemory = finder(({ op }) => op === "call" || op === "read" || op === "load");
 
 /** Makes a bottom-up rewrite that replaces a reduction with the components that `replace` gives, if any. */
 export function reductionRewriter(replace: (reduction: Reduce) => readonly Expr[] | undefined): Rewrite {

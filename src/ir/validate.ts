@@ -4,7 +4,7 @@ import { bug } from "../base/errors.ts";
 import { lanesOf, partsOfLoop } from "./build.ts";
 import type { Expr, Load, Loop, Operation, Reduce, Variable } from "./expr.ts";
 import type { Buffer, Graph, Output, Scan, Scatter, Stage } from "./graph.ts";
-import { freeIn } from "./intern.ts";
+import { freeIn } from "./node.ts";
 import { isElementary, type Operator } from "./operators.ts";
 import { printExpr } from "./print.ts";
 import { producersOf, rootsOf, stagesOf } from "./stages.ts";

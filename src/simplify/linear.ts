@@ -1,5 +1,6 @@
 import { add, int, mul, neg, sub } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
+import type { Notes } from "../ir/node.ts";
 import { folder } from "../ir/traverse.ts";
 
 /** An integer as `constant + Σ coefficient × atom`. The terms are in order of their atoms' ids, and none is zero. */
@@ -21,18 +22,19 @@ function atom(node: Expr): Linear {
 
 /** `a + factor × b` */
 export function addScaled(a: Linear, b: Linear, factor: number): Linear {
+  const constant = a.constant + factor * b.constant;
+  if (b.terms.length === 0) return { terms: a.terms, constant };
   const terms: Term[] = [];
-  let [i, j] = [0, 0];
-  while (i < a.terms.length || j < b.terms.length) {
+  for (let i = 0, j = 0; i < a.terms.length || j < b.terms.length; ) {
     if (j === b.terms.length || (i < a.terms.length && a.terms[i][0].id < b.terms[j][0].id)) {
       terms.push(a.terms[i++]);
       continue;
     }
-    const [node, coefficient] = b.terms[j++];
+    const { 0: node, 1: coefficient } = b.terms[j++];
     const total = factor * coefficient + (a.terms[i]?.[0] === node ? a.terms[i++][1] : 0);
     if (total !== 0) terms.push([node, total]);
   }
-  return { terms, constant: a.constant + factor * b.constant };
+  return { terms, constant };
 }
 
 export function isExact({ terms, constant }: Linear): boolean {
@@ -60,7 +62,13 @@ export const linearOf: (node: Expr) => Linear = folder<Linear>(
     if (node.op === "const" && Math.abs(node.value) < LARGEST_COEFFICIENT) return { terms: [], constant: node.value };
     return isLinearOperation(node) ? undefined : atom(node);
   },
-  new WeakMap(),
+  {
+    has: (node: Expr & Notes) => node.linear !== undefined,
+    get: (node: Expr & Notes) => node.linear as Linear | undefined,
+    set: (node: Expr & Notes, linear) => {
+      node.linear = linear;
+    },
+  },
 );
 
 /** Inner loops have newer variables. */

@@ -42,22 +42,43 @@ export function commutes(op: string): boolean {
   return COMMUTATIVE.has(op);
 }
 
+/** What the match in progress has bound. Most matches fail, and this way they allocate nothing. */
+const boundNames: string[] = [];
+const boundNodes: Expr[] = [];
+const FAILED = -1;
+
 /** Commutative operators match in either order. */
-export function match(pattern: Pattern, node: Expr, bound: Bindings = {}): Bindings | undefined {
-  if (typeof pattern === "number") return node.op === "const" && Object.is(node.value, pattern) ? bound : undefined;
-  if (typeof pattern === "string") {
-    if (pattern in bound) return bound[pattern] === node ? bound : undefined;
-    return pattern[0] === "c" && node.op !== "const" ? undefined : { ...bound, [pattern]: node };
-  }
-  if (node.op !== pattern.op) return undefined;
-  const inOrder = matchAll(pattern.args, node.args, bound);
-  return inOrder ?? (commutes(node.op) ? matchAll(pattern.args, node.args.toReversed(), bound) : undefined);
+export function match(pattern: Pattern, node: Expr): Bindings | undefined {
+  const count = bind(pattern, node, 0);
+  if (count === FAILED) return undefined;
+  const bound: Record<string, Expr> = {};
+  for (let index = 0; index < count; index++) bound[boundNames[index]] = boundNodes[index];
+  return bound;
 }
 
-function matchAll(patterns: readonly Pattern[], nodes: readonly Expr[], start: Bindings): Bindings | undefined {
-  let bound: Bindings | undefined = start;
-  for (let index = 0; bound && index < patterns.length; index++) bound = match(patterns[index], nodes[index], bound);
-  return bound;
+/** Adds to the first `count` bindings, and returns how many there then are. */
+function bind(pattern: Pattern, node: Expr, count: number): number {
+  if (typeof pattern === "number") return node.op === "const" && Object.is(node.value, pattern) ? count : FAILED;
+  if (typeof pattern === "string") {
+    for (let index = 0; index < count; index++) {
+      if (boundNames[index] === pattern) return boundNodes[index] === node ? count : FAILED;
+    }
+    if (pattern[0] === "c" && node.op !== "const") return FAILED;
+    boundNames[count] = pattern;
+    boundNodes[count] = node;
+    return count + 1;
+  }
+  if (node.op !== pattern.op) return FAILED;
+  const inOrder = bindAll(pattern.args, node.args, count, 0);
+  return inOrder === FAILED && commutes(node.op) ? bindAll(pattern.args, node.args, count, 1) : inOrder;
+}
+
+function bindAll(patterns: readonly Pattern[], nodes: readonly Expr[], start: number, swap: 0 | 1): number {
+  let count = start;
+  for (let index = 0; count !== FAILED && index < patterns.length; index++) {
+    count = bind(patterns[index], nodes[index ^ swap], count);
+  }
+  return count;
 }
 
 /** A number takes the type of the last operand beside it, or else `type`. */

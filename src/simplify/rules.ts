@@ -27,6 +27,12 @@ const isPositive = (x: Expr): boolean => x.range.min > 0;
 const fitsIn = (x: Expr, bits: number): boolean => magnitude(x.range) <= 2 ** bits;
 const isExactIn = (n: Expr, real: "f32" | "f64"): boolean => fitsIn(n, real === "f32" ? 24 : 52);
 
+/** Whether `x * c0` and `c1` are 16-bit factors, which vector units multiply in one step, and `c0 * c1` is not. */
+function widensFactors(...factors: Expr[]): boolean {
+  const [x, c0, c1] = factors.map(({ range }) => magnitude(range));
+  return x * c0 <= 2 ** 15 && c1 <= 2 ** 15 && c0 * c1 >= 2 ** 15;
+}
+
 /** Whether `min(x, y)` is surely `x`. Equal reals may be zeros of different signs. */
 function isBelow(x: Expr, y: Expr): boolean {
   const touch = x.range.max === y.range.min && (x.type === "int" || x.range.max !== 0);
@@ -55,7 +61,9 @@ export const RULES: readonly Rule[] = [
   rule(NUMBER, "sub(x, neg(y))", "add(x, y)"),
   rule(NUMBER, "mul(x, 1)", "x"),
   rule(NUMBER, "mul(x, -1)", "neg(x)"),
-  rule(INT, "mul(mul(x, c0), c1)", "mul(x, mul(c0, c1))", ({ c0, c1 }) => fitsIn(c0, 26) && fitsIn(c1, 26)),
+  rule(INT, "mul(mul(x, c0), c1)", "mul(x, mul(c0, c1))", ({ x, c0, c1 }) => {
+    return fitsIn(c0, 26) && fitsIn(c1, 26) && !widensFactors(x, c0, c1);
+  }),
   rule(NUMBER, "neg(neg(x))", "x"),
   rule(INT, "abs(x)", "x", ({ x }) => isNatural(x)),
   rule(REAL, "divide(x, c0)", "mul(x, divide(1, c0))", ({ c0 }) => isPowerOfTwo(c0.range.min) && fitsIn(c0, 64)),

@@ -1,7 +1,8 @@
 import { getOrInsert } from "../base/collections.ts";
 import { withArgs } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
-import { folder, readsMemory } from "../ir/traverse.ts";
+import type { Notes } from "../ir/node.ts";
+import { folder, type Results, readsMemory } from "../ir/traverse.ts";
 import { canonicalIndex } from "./indices.ts";
 import { canonicalSum, linearOf } from "./linear.ts";
 import { commutes, instantiate, match, type Pattern, parsePattern } from "./pattern.ts";
@@ -44,7 +45,13 @@ function step(node: Expr): Expr {
   return canonical === node ? (ruleFor(node)?.result ?? node) : canonical;
 }
 
-const simplified = new WeakMap<Expr, Expr>();
+const simplified: Results<Expr> = {
+  has: (node: Expr & Notes) => node.simplest !== undefined,
+  get: (node: Expr & Notes) => node.simplest,
+  set: (node: Expr & Notes, simplest) => {
+    node.simplest = simplest;
+  },
+};
 
 /** An equal expression that is no more work. It assumes that operands may be evaluated in any order, or not at all. */
 export const simplify: (root: Expr) => Expr = folder<Expr>(

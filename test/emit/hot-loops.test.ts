@@ -6,7 +6,7 @@ import { disassemble } from "./disassemble.ts";
 /** The names of the instructions in each loop that holds no other. */
 function innermostLoops(lines) {
   const loops = [];
-  let open;
+  let open: { depth: number; names: string[] } | undefined;
   for (const line of lines) {
     const [, { length: depth }, name] = /^( *)([\w.]*)/.exec(line);
     if (name === "loop") open = { depth, names: [] };

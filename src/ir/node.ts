@@ -1,0 +1,74 @@
+import type { Expr, Variable } from "./expr.ts";
+import type { Range } from "./range.ts";
+import type { Type } from "./types.ts";
+
+/** What a kind of node has beside the fields that all share. */
+export type Payload<Node extends Expr> = Omit<Node, keyof Expr>;
+
+/** What is remembered on a node itself, which is far quicker than a `WeakMap` and lasts just as long. */
+export interface Notes {
+  readonly isFromMemory: boolean;
+  /** The simplifier's. */
+  simplest: Expr | undefined;
+  linear: unknown;
+}
+
+export const NO_VARIABLES: readonly Variable[] = [];
+
+let nextId = 0;
+
+/** Makes a node that equals no other. */
+export function createNode<Node extends Expr>(
+  op: Node["op"],
+  payload: Payload<Node> | undefined,
+  type: Type,
+  lanes: number,
+  args: readonly Expr[],
+  range: Range,
+  free: readonly Variable[] = freeIn(args),
+): Node {
+  const isFromMemory = op === "call" || op === "read" || op === "load" || args.some(readsMemory);
+  // Every node has the fields of every kind, since engines are slow in code that meets objects of many shapes.
+  // biome-ignore format: a line for each purpose
+  const node = {
+    id: nextId++, op, type, lanes, args, range, free,
+    isFromMemory, simplest: undefined, linear: undefined,
+    isClosed: op === "const", tag: "", numbers: undefined, users: undefined, even: undefined, odd: undefined,
+    value: undefined, name: undefined, slot: undefined, role: undefined, stage: undefined, component: undefined,
+    buffer: undefined, fault: undefined, reducer: undefined, variable: undefined, state: undefined,
+    element: undefined, run: undefined, pattern: undefined, immediates: undefined,
+  };
+  return (payload ? Object.assign(node, payload) : node) as unknown as Node;
+}
+
+/** Whether a value depends on memory, as opposed to coordinates and parameters alone. */
+export function readsMemory(node: Expr): boolean {
+  return (node as Expr & Notes).isFromMemory;
+}
+
+export function freeIn(nodes: readonly Expr[]): readonly Variable[] {
+  let free = NO_VARIABLES;
+  for (let index = 0; index < nodes.length; index++) free = merge(free, nodes[index].free);
+  return free;
+}
+
+/** Returns one of its arguments where it can, so that most nodes share their lists. */
+function merge(a: readonly Variable[], b: readonly Variable[]): readonly Variable[] {
+  if (a === b || covers(a, b)) return a;
+  if (covers(b, a)) return b;
+  const merged: Variable[] = [];
+  for (let i = 0, j = 0; i < a.length || j < b.length; ) {
+    if (j === b.length || (i < a.length && a[i].id < b[j].id)) merged.push(a[i++]);
+    else {
+      if (a[i] === b[j]) i++;
+      merged.push(b[j++]);
+    }
+  }
+  return merged;
+}
+
+function covers(whole: readonly Variable[], part: readonly Variable[]): boolean {
+  let found = 0;
+  for (let index = 0; index < whole.length && found < part.length; index++) if (whole[index] === part[found]) found++;
+  return found === part.length;
+}
