@@ -1,21 +1,7 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { transform } from "sucrase";
 import { expect, test } from "vitest";
 import { run } from "../language/support.ts";
+import { exampleNames, plainPipeline } from "./plain.js";
 import * as reference from "./reference.js";
-
-const folder = new URL("../../examples/", import.meta.url);
-const names = readdirSync(folder).flatMap((file) => /^(.*)\.ts$/.exec(file)?.[1] ?? []);
-
-/** The example as plain JavaScript, on the reference's functions. */
-function plainPipeline(name) {
-  const { code } = transform(readFileSync(new URL(`${name}.ts`, folder), "utf8"), {
-    transforms: ["typescript", "imports"],
-  });
-  const exports = { default: undefined };
-  new Function("exports", "require", code)(exports, () => reference);
-  return exports.default;
-}
 
 const [width, height] = [7, 5];
 const EXTENTS = { h: 3, w: 4, m: 3, k: 5, n: 4 };
@@ -63,7 +49,7 @@ const EXACT = [
   "stereo",
 ];
 
-test.each(names)(
+test.each(exampleNames)(
   "%s gives what plain JavaScript gives",
   async (name) => {
     const plain = plainPipeline(name);
