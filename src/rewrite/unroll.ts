@@ -11,15 +11,18 @@ const MOST_NODES = 400;
 
 /** Writes short reductions out term by term, in order, so that their offsets and weights become constants. */
 export function unrollReductions(graph: Graph): Graph {
-  const unroll = reductionRewriter(termByTerm);
+  const unroll = reductionRewriter((reduction) => termByTerm(reduction, MOST_TERMS, MOST_NODES));
   return mapExpressions(graph, (root) => simplify(unroll(root)));
 }
 
-function termByTerm({ reducer, variable, args: [from, to, ...terms] }: Reduce): Expr[] | undefined {
+/** Gives nothing unless the number of terms is a constant, and the copies stay within both limits. */
+export function termByTerm(reduction: Reduce, mostTerms: number, mostNodes: number): Expr[] | undefined {
+  const { reducer, variable } = reduction;
+  const [from, to, ...terms] = reduction.args;
   const count = simplify(sub(to, from));
-  if (count.op !== "const" || count.value < 1 || count.value > MOST_TERMS) return undefined;
+  if (count.op !== "const" || count.value < 1 || count.value > mostTerms) return undefined;
   const copied = nodesOf(terms, (node) => uses(node, variable));
-  if (count.value * copied.length > MOST_NODES || copied.some(({ op }) => op === "reduce" || op === "loop"))
+  if (count.value * copied.length > mostNodes || copied.some(({ op }) => op === "reduce" || op === "loop"))
     return undefined;
   const steps = times(count.value, (index) => substituter(new Map([[variable, add(from, int(index))]])));
   return terms.map((term) => steps.map((step) => step(term)).reduce((total, each) => apply(reducer, [total, each])));
