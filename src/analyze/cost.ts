@@ -5,13 +5,20 @@ import { readsMemory } from "../ir/traverse.ts";
 /** What a load costs when each lane has an address of its own. */
 export const GATHER_WEIGHT = 10;
 
+/** What it costs to load one channel of interleaved pixels. */
+export const STRIDED_WEIGHT = 3;
+
+export function isFromData(coordinate: Expr): boolean {
+  return coordinate.free.length > 0 && readsMemory(coordinate);
+}
+
 export function isAccess({ op }: Expr): boolean {
   return op === "call" || op === "read";
 }
 
 /** Roughly how many vector instructions a node takes. Index arithmetic is hoisted or folded away, and so is free. */
 export function weightOf(node: Expr): number {
-  if (isAccess(node)) return node.args.some((at) => at.free.length > 0 && readsMemory(at)) ? GATHER_WEIGHT : 1;
+  if (isAccess(node)) return node.args.some(isFromData) ? GATHER_WEIGHT : 1;
   if (node.free.length === 0 || node.args.length === 0 || node.op === "pick") return 0;
   if (node.args.every(({ type }) => type === "int" || type === "bool") && !readsMemory(node))
     return node.type === "int" || node.type === "bool" ? 0 : 1;

@@ -8,10 +8,16 @@ import type { Expr } from "../ir/expr.ts";
 import type { Graph } from "../ir/graph.ts";
 import { mapExpressions } from "../ir/stages.ts";
 import { confineBinReads } from "../rewrite/bins.ts";
-import { blockRealSums, splitImageReductions } from "../rewrite/long-reductions.ts";
+import { useFixedPoint } from "../rewrite/fixed-point/fixed-point.ts";
+import { blockRealSums, splitImageReductions, splitRowReductions } from "../rewrite/long-reductions.ts";
+import { nestLongWindows } from "../rewrite/long-windows.ts";
+import { orderReductions } from "../rewrite/order-reductions.ts";
+import { stageInterleavedInputs } from "../rewrite/planar-inputs.ts";
 import { pruneComponents } from "../rewrite/prune.ts";
+import { multiplyByReciprocals } from "../rewrite/reciprocals.ts";
 import { rerollChannels } from "../rewrite/reroll.ts";
 import { separateWindows } from "../rewrite/separate.ts";
+import { tabulate } from "../rewrite/tabulate.ts";
 import { unrollReductions } from "../rewrite/unroll.ts";
 import { scheduleStages } from "../schedule/auto.ts";
 import { costOf, repeatsIn, volumeOf } from "../schedule/estimate.ts";
@@ -33,7 +39,10 @@ export interface Optimized {
 
 export function optimize(traced: Graph, variant: Variant, liberties: Liberties, observe?: Observer): Optimized {
   const mayReorder = !liberties.reproducible;
-  const prepared = prepareVariant(pruneComponents(traced), variant);
+  const pruned = pruneComponents(traced);
+  // Before ranges are refined, since they must hold for the arithmetic as it will run.
+  const loosened = mayReorder ? multiplyByReciprocals(pruned) : pruned;
+  const prepared = prepareVariant(stageInterleavedInputs(loosened), variant);
   const passes: Record<string, (graph: Graph) => Graph> = {
     "fix the maths": (graph) => referenceGraph(graph, liberties),
     // Before simplifying, which would treat a channel's factor of 1 or 0 differently from its neighbours'.
@@ -41,9 +50,14 @@ export function optimize(traced: Graph, variant: Variant, liberties: Liberties, 
     simplify: (graph) => pruneComponents(mapExpressions(graph, simplify)),
     "confine bin reads": confineBinReads,
     "split image reductions": (graph) => splitImageReductions(graph, mayReorder),
+    "split row reductions": (graph) => splitRowReductions(graph, mayReorder),
+    "order reductions": (graph) => orderReductions(graph, mayReorder),
     "separate windows": separateWindows,
+    "nest long windows": nestLongWindows,
     "block real sums": (graph) => blockRealSums(graph, mayReorder),
     "unroll reductions": unrollReductions,
+    tabulate,
+    "use fixed point": (graph) => useFixedPoint(graph, mayReorder ? liberties.tolerance : 0),
   };
   let { graph } = prepared;
   for (const [name, pass] of Object.entries(passes)) {

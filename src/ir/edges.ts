@@ -1,7 +1,9 @@
 import { and, apply, clamp, le, lt, max, min, mod, mul, select, sub } from "./build.ts";
 import type { Expr } from "./expr.ts";
 
-export type EdgeRule = "clamp" | "repeat" | "mirror" | "symmetric";
+export const EDGE_RULES = ["clamp", "repeat", "mirror", "symmetric"] as const;
+
+export type EdgeRule = (typeof EDGE_RULES)[number];
 
 /** Whether `0 <= position < extent`, marked so that a loop's interior can assume it. */
 export function isInside(position: Expr, extent: Expr): Expr {

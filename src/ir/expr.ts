@@ -84,7 +84,7 @@ export type Reducer = "add" | "min" | "max";
 
 /**
  * `[from, to, ...terms]`: a tuple of the terms, each reduced over `from <= variable < to`. An empty range gives 0
- * for `add`, and otherwise an infinity or an unspecified integer.
+ * for `add`, and otherwise an infinity, or the far end of an integer term's range.
  */
 export interface Reduce extends Node {
   readonly op: "reduce";

@@ -48,6 +48,8 @@ interface StageBase {
 /** With no variables, a value for the whole call, such as a reduction over an image. */
 export interface Func extends StageBase {
   readonly kind: "func";
+  /** Marks the partial results of a reduction, which exist to be stored and computed in vectors along this axis. */
+  readonly partialAlong?: number;
 }
 
 /**
@@ -81,4 +83,16 @@ export interface Span {
   readonly variable: Variable;
   readonly from: Expr;
   readonly to: Expr;
+}
+
+/** Every expression of a stage. */
+export function rootsOf(stage: Stage): readonly Expr[] {
+  switch (stage.kind) {
+    case "func":
+      return stage.values;
+    case "scan":
+      return [stage.from, stage.to, ...stage.first, ...stage.values];
+    case "scatter":
+      return [...stage.domain.flatMap(({ from, to }) => [from, to]), ...stage.at, ...stage.values];
+  }
 }

@@ -1,20 +1,10 @@
 import { getOrInsert, unique } from "../base/collections.ts";
 import { call, variable, withArgs } from "./build.ts";
 import type { Call, Expr, Variable } from "./expr.ts";
-import type { Graph, Stage } from "./graph.ts";
+import { type Graph, rootsOf, type Stage } from "./graph.ts";
 import { folder, nodesOf, type Rewrite, substituter } from "./traverse.ts";
 
-/** Every expression of a stage. */
-export function rootsOf(stage: Stage): readonly Expr[] {
-  switch (stage.kind) {
-    case "func":
-      return stage.values;
-    case "scan":
-      return [stage.from, stage.to, ...stage.first, ...stage.values];
-    case "scatter":
-      return [...stage.domain.flatMap(({ from, to }) => [from, to]), ...stage.at, ...stage.values];
-  }
-}
+export { rootsOf };
 
 /** The stage with every expression rewritten, or the stage itself if none changes. */
 export function mapRoots(stage: Stage, rewrite: Rewrite): Stage {
@@ -51,7 +41,7 @@ export function producersOf(stage: Stage): Stage[] {
 }
 
 /** The stages that the outputs need, each after its producers. */
-export function stagesOf(graph: Pick<Graph, "outputs">): Stage[] {
+export function stagesOf(graph: { readonly outputs: readonly { readonly stage: Stage }[] }): Stage[] {
   const ordered = new Set<Stage>();
   const pending = graph.outputs.map(({ stage }) => stage).reverse();
   while (pending.length > 0) {
@@ -63,17 +53,29 @@ export function stagesOf(graph: Pick<Graph, "outputs">): Stage[] {
   return [...ordered];
 }
 
-/** Replaces each stage, producers first. `replace` sees a stage that already calls the replaced producers. */
-export function mapStages(graph: Graph, replace: (stage: Stage, original: Stage) => Stage): Graph {
+/**
+ * Replaces each stage, producers first. `replace` sees a stage that already calls the replaced producers, and whose
+ * nodes `visit` has rewritten, operands first.
+ */
+export function mapStages(graph: Graph, replace: (stage: Stage, original: Stage) => Stage, visit?: Visitor): Graph {
   const replaced = new Map<Stage, Stage>();
-  const relink = folder<Expr>((node, args) =>
-    node.op === "call" ? call(replaced.get(node.stage) as Stage, node.component, args) : withArgs(node, args),
-  );
+  const relink = folder<Expr>((node, args) => {
+    const linked =
+      node.op === "call" ? call(replaced.get(node.stage) as Stage, node.component, args) : withArgs(node, args);
+    return visit ? visit(linked, node) : linked;
+  });
   for (const stage of stagesOf(graph)) replaced.set(stage, replace(mapRoots(stage, relink), stage));
   return {
     ...graph,
     outputs: graph.outputs.map((output) => ({ ...output, stage: replaced.get(output.stage) as Stage })),
   };
+}
+
+type Visitor = (node: Expr, original: Expr) => Expr;
+
+/** Rewrites every node of a graph, operands and producers first. */
+export function rewriteGraph(graph: Graph, visit: Visitor): Graph {
+  return mapStages(graph, (stage) => stage, visit);
 }
 
 /** Applies a rewrite to every expression of every stage. */
@@ -92,15 +94,21 @@ export function stageNamer(graph: Graph): (wanted: string) => string {
   };
 }
 
-/** Moves `values` into a new func of `variables`, and returns the calls that stand for them at `at`. */
+/** Moves `values` into a new func of `variables`, and returns the calls that stand for them. */
 export function extractStage(
   name: string,
   variables: readonly Variable[],
   values: readonly Expr[],
-  at: readonly Expr[] = variables,
+  partialAlong?: number,
 ): Expr[] {
   const own = variables.map((each) => variable(each.name, "int", each.range));
   const rename = substituter(new Map(variables.map((each, axis) => [each, own[axis]])));
-  const stage: Stage = { kind: "func", name, variables: own, values: values.map((value) => rename(value)) };
-  return values.map((_, component) => call(stage, component, at));
+  const stage: Stage = {
+    kind: "func",
+    name,
+    variables: own,
+    values: values.map((value) => rename(value)),
+    partialAlong,
+  };
+  return values.map((_, component) => call(stage, component, variables));
 }

@@ -1,7 +1,7 @@
 import { times } from "../base/collections.ts";
 import type { Refusal } from "../base/errors.ts";
 import * as ir from "../ir/build.ts";
-import { applyEdgeRule, type EdgeRule, isInside } from "../ir/edges.ts";
+import { applyEdgeRule, EDGE_RULES, type EdgeRule, isInside } from "../ir/edges.ts";
 import type { Expr } from "../ir/expr.ts";
 import { coordinateOf } from "../trace/coordinates.ts";
 import { give, intrinsic } from "../trace/functions.ts";
@@ -29,8 +29,6 @@ export function withSizes<Holder extends object>(holder: Holder, sizes: Record<s
   }
   return holder;
 }
-
-const EDGE_RULES: readonly unknown[] = ["clamp", "repeat", "mirror", "symmetric"] satisfies EdgeRule[];
 
 export function imageOf(plane: Plane, rule: EdgeRule | Numeric = "clamp"): unknown {
   const { name, size, channels } = plane;
@@ -69,7 +67,7 @@ export function imageOf(plane: Plane, rule: EdgeRule | Numeric = "clamp"): unkno
   );
 
   const edge = intrinsic((other: unknown) => {
-    if (EDGE_RULES.includes(other) || isNumeric(other)) return imageOf(plane, other as EdgeRule | Numeric);
+    if (EDGE_RULES.includes(other as EdgeRule) || isNumeric(other)) return imageOf(plane, other as EdgeRule | Numeric);
     return badArgument("An edge rule", other, '"clamp", "repeat", "mirror", "symmetric" or a number');
   });
   return withSizes(Object.assign(read, { edge }), { width: sizeOf(size[0]), height: sizeOf(size[1]) });

@@ -4,7 +4,8 @@ import type { Graph } from "../ir/graph.ts";
 import { between } from "../ir/range.ts";
 import { mapChildren, type Program, rewriteStatement, type Statement } from "../ir/statement.ts";
 import { inlineStages } from "../rewrite/inline.ts";
-import { checkSchedule } from "../schedule/check.ts";
+import { mergeStages } from "../rewrite/merge.ts";
+import { checkMerges, checkSchedule } from "../schedule/check.ts";
 import { type Schedule, stageScheduleOf } from "../schedule/schedule.ts";
 import { realize } from "./realize.ts";
 import { reductionsToLoops } from "./reductions.ts";
@@ -19,10 +20,13 @@ export function threadCount(slot: number): Expr {
 /** The loops that a schedule asks for, still one point at a time. */
 export function buildLoops(graph: Graph, schedule: Schedule, threads: Expr): Program {
   const wrapped = schedule.wrappers.reduce(addWrapper, graph);
-  const stored = inlineStages(wrapped, (producer, consumer) => {
+  const { merged = [] } = schedule;
+  const inlined = inlineStages(wrapped, (producer, consumer) => {
     const entry = stageScheduleOf(schedule, producer.name);
-    return !entry || entry.inlineInto?.includes(consumer.name) === true;
+    return entry ? entry.inlineInto?.includes(consumer.name) === true : !merged.flat().includes(producer.name);
   });
+  checkMerges(inlined, merged);
+  const stored = mergeStages(inlined, merged);
   checkSchedule(stored, schedule);
   return realize(stored, schedule, threads);
 }

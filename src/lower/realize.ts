@@ -3,12 +3,13 @@ import { addFootprints, type Box, boxOfOutput, computedBox, scopeOf, withSpans }
 import { times } from "../base/collections.ts";
 import { add, bool, int, le, max, min, variable } from "../ir/build.ts";
 import type { Expr, Variable } from "../ir/expr.ts";
-import type { Graph, Stage } from "../ir/graph.ts";
+import type { Func, Graph, Scan, Stage } from "../ir/graph.ts";
 import { stagesOf } from "../ir/stages.ts";
 import { block, branch, type Program, rewriteStatement, type Statement, serialLoop } from "../ir/statement.ts";
 import { substituter } from "../ir/traverse.ts";
 import { axisNames, isSameLevel, type Level, levelsAround, type Schedule } from "../schedule/schedule.ts";
 import { simplify } from "../simplify/simplify.ts";
+import { fillBins } from "./bins.ts";
 import { type LoopNest, loopNestOf, type ScheduledLoop } from "./loops.ts";
 import { Memory } from "./memory.ts";
 import { computePoint } from "./point.ts";
@@ -66,7 +67,9 @@ export function realize(graph: Graph, schedule: Schedule, threads: Expr): Progra
     const isFirst = variable("first", "bool");
     const from = (depth: number): Statement => {
       const loop = nest.loops[depth];
-      if (!loop) return computePoint(stage, box, nest.coordinates, isFirst, memory);
+      if (stage.kind === "scatter" && (!loop || loop.kind === "vector"))
+        return fillBins(stage, box, nest.coordinates, memory, loop);
+      if (!loop) return computePoint(stage as Func | Scan, nest.coordinates, isFirst, memory);
       const footprints = (): Map<Stage, Box> => {
         const boxes = new Map<Stage, Box>();
         addFootprints(stage, scopeOf(stage, boxInside(nest, depth, box)), boxes);

@@ -1,43 +1,59 @@
-import { add, anyValueOf, apply, constant, loop, lt, max, min, pick, sub, variable } from "../ir/build.ts";
+import { hasBinder } from "../analyze/inner-variables.ts";
+import { add, anyValueOf, apply, constant, loop, lt, max, min, pick, sub, variable, withArgs } from "../ir/build.ts";
 import type { Expr, Reduce, Variable } from "../ir/expr.ts";
 import { between, union } from "../ir/range.ts";
-import { nodesOf, type Rewrite, rewriter, substituter } from "../ir/traverse.ts";
+import { finder, folder, nodesOf, type Rewrite, substituter } from "../ir/traverse.ts";
 import { simplify } from "../simplify/simplify.ts";
+
+const hasReduction = finder(({ op }) => op === "reduce");
 
 /** Makes a rewrite that turns each reduction into a loop. `lanes` are the variables that will become vectors. */
 export function reductionsToLoops(lanes: readonly Variable[] = []): Rewrite {
   const varying = new Set(lanes);
   const varies = (node: Expr): boolean => node.free.some((each) => varying.has(each));
-  const rewrite = rewriter((node) => (node.op === "reduce" ? loopFor(node, varying.has(node.variable)) : node));
+  const counters = new Map<Expr, Variable>();
+  const rewrite = folder<Expr>(
+    (original, args) => {
+      const node = withArgs(original, args);
+      return node.op === "reduce"
+        ? loopFor(node, counters.get(original) as Variable, varying.has(node.variable))
+        : node;
+    },
+    (node) => (hasReduction(node) ? undefined : node),
+  );
   return (root) => {
-    for (const node of lanes.length > 0 ? nodesOf([root]).reverse() : []) {
+    if (!hasReduction(root)) return root;
+    // Outermost first, since index arithmetic takes newer variables for inner ones.
+    for (const node of nodesOf([root], hasBinder).reverse()) {
       if (node.op === "loop") for (const each of node.state) varying.add(each);
-      if (node.op === "reduce" && (varies(node.args[0]) || varies(node.args[1]))) varying.add(node.variable);
+      if (node.op !== "reduce" || counters.has(node)) continue;
+      const [from, to] = node.args;
+      if (varies(from) || varies(to)) varying.add(node.variable);
+      counters.set(
+        node,
+        variable(node.variable.name, "int", between(from.range.min, Math.max(from.range.max, to.range.max))),
+      );
     }
     return simplify(rewrite(root));
   };
 }
 
 /** The accumulators come first, so that the loop's components are the reduction's. */
-function loopFor(reduction: Reduce, diverges: boolean): Expr {
+function loopFor(reduction: Reduce, counter: Variable, diverges: boolean): Expr {
   const [from, to, ...terms] = reduction.args;
-  const { reducer, variable: old } = reduction;
+  const { reducer } = reduction;
   const starts = terms.map(({ type, range }) => {
     if (reducer === "add") return constant(type, 0);
-    return constant(
-      type,
-      type === "int" ? range[reducer === "min" ? "max" : "min"] : reducer === "min" ? Infinity : -Infinity,
-    );
+    const ends = type === "int" ? range : between(-Infinity, Infinity);
+    return constant(type, reducer === "min" ? ends.max : ends.min);
   });
   const totals = terms.map(({ type, range }, component) => {
-    const partial =
-      type === "int" ? union(pick(reduction, component).range, starts[component].range) : anyValueOf(type);
-    return variable("total", type, reducer === "add" ? partial : union(range, starts[component].range));
+    const partial = type === "int" ? pick(reduction, component).range : anyValueOf(type);
+    return variable("total", type, union(reducer === "add" ? partial : range, starts[component].range));
   });
-  const counter = variable(old.name, "int", union(from.range, between(from.range.min, to.range.max)));
   // Lanes that have finished still run the body, and must not read past their range.
   const position = diverges ? min(counter, max(sub(to, 1), from)) : counter;
-  const inBody = substituter(new Map([[old, position]]));
+  const inBody = substituter(new Map([[reduction.variable, position]]));
   const next = terms.map((term, component) => apply(reducer, [totals[component], inBody(term)]));
   return loop([...totals, counter], [...starts, from], lt(counter, to), [...next, add(counter, 1)])[0].args[0];
 }

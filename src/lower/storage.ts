@@ -1,7 +1,20 @@
 import { type Box, extentOf } from "../analyze/regions.ts";
 import { nextPowerOfTwo } from "../base/arithmetic.ts";
 import { type Element, isRealElement } from "../base/elements.ts";
-import { add, constant, int, load, mod, mul, rangeOfComponent, sub, toReal, variable } from "../ir/build.ts";
+import {
+  add,
+  apply,
+  bitAnd,
+  clamp,
+  constant,
+  int,
+  load,
+  mul,
+  rangeOfComponent,
+  sub,
+  toReal,
+  variable,
+} from "../ir/build.ts";
 import type { Expr, Variable } from "../ir/expr.ts";
 import type { Buffer, Stage } from "../ir/graph.ts";
 import { narrowestElement } from "../ir/range.ts";
@@ -15,7 +28,7 @@ import { simplify } from "../simplify/simplify.ts";
 /** Where a stage or buffer lies in flat memory. Components share one layout, and each has its own allocation. */
 export interface Storage {
   readonly components: readonly { readonly address: Variable; readonly element: Element }[];
-  readonly axes: readonly { readonly origin: Expr; readonly stride: Expr; readonly ring?: number }[];
+  readonly axes: readonly { readonly origin: Expr; readonly stride: Expr; readonly ring?: Expr }[];
 }
 
 /** An extent that is always this small gets its bound as a constant, so that strides fold into addresses. */
@@ -25,17 +38,20 @@ export function storageOfBuffer({ element, strides }: Buffer, address: Variable)
   return { components: [{ address, element }], axes: strides.map((stride) => ({ origin: int(0), stride })) };
 }
 
-/** The length of a ring that holds the live part of an axis, if that has a constant bound. */
-export function ringFor(live: Box[number]): number | undefined {
-  const length = largestDifference(live.max, live.min) + 1;
-  return length <= SMALL_EXTENT ? nextPowerOfTwo(length) : undefined;
+/** A power of two that holds the live part of an axis, if its extent is known when the call starts. */
+export function ringFor(live: Box[number]): Expr | undefined {
+  const bound = largestDifference(live.max, live.min) + 1;
+  if (bound <= SMALL_EXTENT) return int(nextPowerOfTwo(bound));
+  const last = simplify(sub(live.max, live.min));
+  if (last.free.length > 0 || bound >= 2 ** 31) return undefined;
+  return apply("shl", [int(1), sub(32, apply("clz", [clamp(last, 0, bound - 1)]))]);
 }
 
 export interface Allocation extends Storage {
   readonly count: Expr;
 }
 
-export function allocationFor(stage: Stage, { storage, fold }: StageSchedule, box: Box, ring?: number): Allocation {
+export function allocationFor(stage: Stage, { storage, fold }: StageSchedule, box: Box, ring?: Expr): Allocation {
   const names = axisNames(stage);
   const axes: Storage["axes"][number][] = [];
   let stride: Expr = int(1);
@@ -43,9 +59,9 @@ export function allocationFor(stage: Stage, { storage, fold }: StageSchedule, bo
   for (const name of storage) {
     const axis = names.indexOf(name);
     const bound = largestDifference(box[axis].max, box[axis].min) + 1;
-    const folded = name === fold && ring !== undefined && ring < bound;
+    const folded = name === fold && ring !== undefined && ring.range.min < bound;
     axes[axis] = folded ? { origin: int(0), stride, ring } : { origin: box[axis].min, stride };
-    const extent = folded ? int(ring) : bound <= SMALL_EXTENT ? int(bound) : extentOf(box[axis]);
+    const extent = folded ? ring : bound <= SMALL_EXTENT ? int(bound) : extentOf(box[axis]);
     stride = simplify(mul(stride, extent));
     count = mul(count, toReal("f64", extent));
   }
@@ -63,7 +79,7 @@ export function allocate({ components, count }: Allocation, inner: Statement): S
 
 function indexOf({ axes }: Storage, at: readonly Expr[]): Expr {
   const terms = axes.map(({ origin, stride, ring }, axis) =>
-    mul(ring ? mod(at[axis], ring) : sub(at[axis], origin), stride),
+    mul(ring ? bitAnd(at[axis], sub(ring, 1)) : sub(at[axis], origin), stride),
   );
   return fromLinear(linearOf(simplify(terms.reduce(add, int(0)))));
 }

@@ -18,9 +18,12 @@ import { folder, nodesOf, readsMemory, substituter, uses } from "../ir/traverse.
 import { coefficientOf, linearOf } from "../simplify/linear.ts";
 import { isAtMost, largestDifference } from "../simplify/prove.ts";
 import { simplify } from "../simplify/simplify.ts";
+import { coalesceGathers } from "./coalesce.ts";
 import { interiorOf } from "./interior.ts";
 import { LaneGrid } from "./lanes.ts";
 import { reductionsToLoops } from "./reductions.ts";
+import { replicateEdges } from "./replicate.ts";
+import { unswitch } from "./unswitch.ts";
 import { storeWidener } from "./widen.ts";
 
 /** With more loads than this, a wide border stays scalar: gathering them all would swell the code. */
@@ -33,10 +36,9 @@ const MOST_BORDER_GATHERS = 12;
  * it; stages are pure, so writing a point twice is harmless. Only the border's few points run one at a time.
  */
 export function vectorize(statement: Statement): Statement {
-  const loops: For[] = [];
-  let body = statement;
-  for (; body.kind === "for" && body.mode === "vector"; body = body.body) loops.push(body);
-  return loops.length > 0 ? vectorizeNest(loops, body) : mapChildren(statement, vectorize);
+  return statement.kind === "for" && statement.mode === "vector"
+    ? unswitch(statement, vectorizeNest)
+    : mapChildren(statement, vectorize);
 }
 
 const isOneVector = ({ from, to, step }: For): boolean => simplify(sub(to, from)) === int(step);
@@ -46,13 +48,31 @@ function scalarNest(loops: readonly For[], inner: Statement): Statement {
   return loops.reduceRight((body, { variable: counter, from, to }) => serialLoop(counter, from, to, body), inner);
 }
 
-function vectorizeNest(loops: readonly For[], body: Statement): Statement {
+function vectorizeNest(nest: Statement): Statement {
+  const loops: For[] = [];
+  let body = nest;
+  for (; body.kind === "for"; body = body.body) loops.push(body);
   const main = loops.findLast((loop) => !isOneVector(loop)) ?? loops.reduce((a, b) => (b.step > a.step ? b : a));
   const others = loops.filter((loop) => loop !== main);
-  const filled = others.map(({ from, to, step }) => holdsVector(from, to, step)).reduce(and, bool(true));
-  if (simplify(filled) === bool(true)) return coverRow(main, others, body);
-  const [short, exact] = [others.filter((loop) => !isOneVector(loop)), others.filter(isOneVector)];
-  return branch(simplify(filled), coverRow(main, others, body), scalarNest(short, coverRow(main, exact, body)));
+  const [open, exact] = [others.filter((loop) => !isOneVector(loop)), others.filter(isOneVector)];
+  if (open.length === 0) return coverRow(main, others, body);
+  // The other loops run in vectors where they hold one and lie wholly in the interior, and otherwise one step at a time.
+  let [inside, fits]: [Statement, Expr] = [body, bool(true)];
+  for (const loop of open) {
+    const {
+      lows,
+      highs,
+      body: simpler,
+    } = interiorOf(
+      inside,
+      loop.variable,
+      loops.filter((each) => each !== loop),
+    );
+    const tests = [...lows.map((low) => le(low, loop.from)), ...highs.map((high) => le(loop.to, add(high, 1)))];
+    [inside, fits] = [simpler, simplify(tests.reduce(and, and(fits, holdsVector(loop.from, loop.to, loop.step))))];
+  }
+  const whole = coverRow(main, others, inside);
+  return fits === bool(true) ? whole : branch(fits, whole, scalarNest(open, coverRow(main, exact, body)));
 }
 
 /** Runs `body` over the whole of `main`, given that the other loops each hold a vector. */
@@ -65,26 +85,33 @@ function coverRow(main: For, others: readonly For[], body: Statement): Statement
   const start = simplify(mul(div(add(low, alignment - 1), alignment), alignment));
   const end = simplify(mul(div(high, alignment), alignment));
   const hasInterior = holdsVector(start, end, lanes);
-  const inner = branch(hasInterior, vectorLoops({ ...main, from: start, to: end }, others, interior.body, alignment));
-  if (hasInterior === bool(true) && isAtMost(start, from) && isAtMost(to, end)) return inner;
+  const vectors = vectorLoops({ ...main, from: start, to: end }, others, interior.body, alignment);
+  if (hasInterior === bool(true) && isAtMost(start, from) && isAtMost(to, end)) return vectors;
 
+  const side = variable("side", "int", between(0, 1));
+  const bothSides = (inner: Statement): Statement => serialLoop(side, int(0), int(2), inner);
+  const borderAround = (first: Expr, last: Expr): For => ({
+    ...main,
+    from: simplify(select(eq(side, 0), from, last)),
+    to: simplify(select(eq(side, 0), first, to)),
+  });
+  const copies =
+    alignment === 1 && interior.lows.length <= 1 && interior.highs.length <= 1 && replicateEdges(body, x, start, end);
+  const isWide = Math.max(largestDifference(start, from), largestDifference(to, end)) >= 2 * lanes;
+  if (copies) {
+    const edges = bothSides(scalarNest([borderAround(start, end), ...others], copies));
+    return branch(hasInterior, block([vectors, edges]), scalarNest([main, ...others], body));
+  }
+  const border = borderAround(select(hasInterior, start, to), select(hasInterior, end, to));
   const loads = nodesOf(statementsIn(body).flatMap(expressionsOf)).filter(
     (node) => node.op === "load" && uses(node, x),
   );
-  const isWide = Math.max(largestDifference(start, from), largestDifference(to, end)) >= 2 * lanes;
-  const side = variable("side", "int", between(0, 1));
-  const isLeft = eq(side, 0);
-  const border = {
-    ...main,
-    from: simplify(select(isLeft, from, select(hasInterior, end, to))),
-    to: simplify(select(isLeft, select(hasInterior, start, to), to)),
-  };
+  const gathers = isWide && loads.length <= MOST_BORDER_GATHERS;
   const byPoints = scalarNest([border, ...others], body);
-  const either =
-    isWide && loads.length <= MOST_BORDER_GATHERS
-      ? branch(le(add(border.from, lanes), border.to), vectorLoops(border, others, body, 1), byPoints)
-      : byPoints;
-  return block([inner, serialLoop(side, int(0), int(2), either)]);
+  const either = gathers
+    ? branch(holdsVector(border.from, border.to, lanes), vectorLoops(border, others, body, 1), byPoints)
+    : byPoints;
+  return block([branch(hasInterior, vectors), bothSides(either)]);
 }
 
 /** Vectors that start at a multiple of this see a fixed pattern in `x div 2`, `x mod 4` and the like. */
@@ -133,7 +160,7 @@ function vectorLoops(main: For, others: readonly For[], body: Statement, alignme
   const toLoops = reductionsToLoops(grid.variables);
   const widen = storeWidener(grid, grid.shapeOfVariable(axes[axes.length - 1].lane));
   const wide = stores.map((store) => widen(rewriteStatement(store, (root) => toLoops(simplify(place(root)))) as Store));
-  return axes.reduceRight((inner, { around }) => around(inner), block(wide));
+  return axes.reduceRight((inner, { around }) => around(inner), coalesceGathers(block(wide)));
 }
 
 function strideOf({ index }: Store, { variable: counter }: For): number {

@@ -1,14 +1,13 @@
 import { and, bool, call, clamp, eq, select } from "../ir/build.ts";
 import type { Graph } from "../ir/graph.ts";
-import { mapExpressions } from "../ir/stages.ts";
-import { rewriter } from "../ir/traverse.ts";
+import { rewriteGraph } from "../ir/stages.ts";
 
 /** Reading this far past the bins that a scatter can touch just makes it clear a few more. */
 const MOST_SPARE_BINS = 64;
 
 /** A read far outside the bins that a scatter can touch gives 0 without their being stored. */
 export function confineBinReads(graph: Graph): Graph {
-  const confine = rewriter((node) => {
+  return rewriteGraph(graph, (node) => {
     if (node.op !== "call" || node.stage.kind !== "scatter") return node;
     const { at } = node.stage;
     const held = node.args.map((index, axis) => {
@@ -20,5 +19,4 @@ export function confineBinReads(graph: Graph): Graph {
     const hits = held.flatMap((index, axis) => (index === node.args[axis] ? [] : [eq(index, node.args[axis])]));
     return select(hits.reduce(and, bool(true)), call(node.stage, node.component, held), 0);
   });
-  return mapExpressions(graph, confine);
 }

@@ -1,10 +1,13 @@
-import { add, call, div, int, max, min, mul, rangeOfSpan, reduce, sub, toReal, variable } from "../ir/build.ts";
-import type { Expr, Reduce, Reducer, Variable } from "../ir/expr.ts";
+import { isAccess } from "../analyze/cost.ts";
+import { add, apply, call, div, int, max, min, mul, rangeOfSpan, reduce, sub, toReal, variable } from "../ir/build.ts";
+import type { Expr, Variable } from "../ir/expr.ts";
 import type { Graph, Scatter, Span, Stage } from "../ir/graph.ts";
+import { between } from "../ir/range.ts";
 import { extractStage, mapRoots, mapStages, stageNamer } from "../ir/stages.ts";
-import { readsMemory, reductionRewriter } from "../ir/traverse.ts";
+import { nodesOf, readsMemory, reductionRewriter, substitute, uses } from "../ir/traverse.ts";
 import { isReal } from "../ir/types.ts";
 import { simplify } from "../simplify/simplify.ts";
+import { isOrdered, lengthOf, nestOf, reduceOver, spanOf, stepOf, termsOf } from "./reductions.ts";
 
 // A reduction over a whole image must be split to use lanes and threads, and a long real sum to stay accurate.
 
@@ -14,8 +17,6 @@ const ROWS_PER_BAND = 32;
 /** An f32 total is trusted with this many terms. */
 const TERMS_PER_BLOCK = 1024;
 
-const lengthOf = ({ from, to }: Pick<Span, "from" | "to">): number => sub(to, from).range.max;
-const spanOf = ({ variable: own, args: [from, to] }: Reduce): Span => ({ variable: own, from, to });
 const isSide = (span: Span): boolean =>
   [span.from, span.to].every((end) => end.free.length === 0 && !readsMemory(end)) && lengthOf(span) > LONG;
 const pointsOf = (variables: readonly Variable[]): number =>
@@ -32,8 +33,6 @@ function cut({ variable: own, from, to }: Span, size: number): { pieces: Span; p
   };
 }
 
-const over = (reducer: Reducer, { variable: own, from, to }: Span, terms: readonly Expr[]): Expr[] =>
-  reduce(reducer, own, from, to, terms);
 const widened = (values: readonly Expr[]): Expr[] =>
   values.map((value) => (isReal(value.type) ? toReal("f64", value) : value));
 const restored = (values: readonly Expr[], models: readonly Expr[]): Expr[] =>
@@ -47,32 +46,74 @@ export function splitImageReductions(graph: Graph, mayReorder: boolean): Graph {
   const nameFor = stageNamer(graph);
   return mapStages(graph, (stage) => {
     const split = reductionRewriter((outer) => {
-      const terms = outer.args.slice(2);
-      const inner = terms[0].args[0];
-      const isNest =
-        inner?.op === "reduce" &&
-        inner.reducer === outer.reducer &&
-        terms.every((term) => term.op === "pick" && term.args[0] === inner);
-      const isOrdered = outer.reducer === "add" && !mayReorder && terms.some(({ type }) => isReal(type));
+      const { spans, terms } = nestOf(outer);
+      const [columns, rows] = spans
+        .filter(isSide)
+        .sort((a, b) => stepOf(a.variable, terms) - stepOf(b.variable, terms));
       const isFew = outer.free.every((each) => stage.variables.includes(each)) && pointsOf(outer.free) <= LONG;
-      if (!isNest || isOrdered || !isFew || !isSide(spanOf(outer)) || !isSide(spanOf(inner))) return undefined;
-      const [columns, { pieces, piece }] = [spanOf(inner), cut(spanOf(outer), ROWS_PER_BAND)];
-      const points = terms.map((term) => inner.args[2 + (term as Expr & { op: "pick" }).component]);
-      const [{ reducer }, axes] = [outer, [columns.variable, ...outer.free]];
-      const bands = extractStage(
-        nameFor(`${stage.name}.bands`),
-        [...axes, pieces.variable],
-        over(reducer, piece, points),
+      if (!rows || (isOrdered(outer) && !mayReorder) || !isFew) return undefined;
+      const [{ reducer }, axes, { pieces, piece }] = [
+        outer,
+        [columns.variable, ...outer.free],
+        cut(rows, ROWS_PER_BAND),
+      ];
+      const inBand = [...spans.filter((span) => span !== columns && span !== rows).reverse(), piece];
+      const band = inBand.reduce((inner, span) => reduceOver(reducer, span, inner), terms);
+      const bands = extractStage(nameFor(`${stage.name}.bands`), [...axes, pieces.variable], band, 0);
+      const column = reduceOver(reducer, pieces, reducer === "add" ? widened(bands) : bands);
+      return restored(
+        reduceOver(reducer, columns, extractStage(nameFor(`${stage.name}.columns`), axes, column, 0)),
+        terms,
       );
-      const totals = extractStage(
-        nameFor(`${stage.name}.columns`),
-        axes,
-        over(reducer, pieces, reducer === "add" ? widened(bands) : bands),
-      );
-      return restored(over(reducer, columns, totals), terms);
     });
     const own = mapRoots(stage, split);
     return own.kind === "scatter" ? splitScatter(own, mayReorder, nameFor) : own;
+  });
+}
+
+const PARTIALS_PER_ROW = 32;
+
+/**
+ * A long reduction along rows, such as a dot product, would gather its terms if vectors ran across the rows. It
+ * becomes partial results side by side, which vectors compute along the row, and a pass over those and the last terms.
+ */
+export function splitRowReductions(graph: Graph, mayReorder: boolean): Graph {
+  const nameFor = stageNamer(graph);
+  return mapStages(graph, (stage) => {
+    const split = reductionRewriter((reduction) => {
+      const [span, terms, { reducer, free }] = [spanOf(reduction), termsOf(reduction), reduction];
+      if (
+        !isSide(span) ||
+        (isOrdered(reduction) && !mayReorder) ||
+        !free.every((each) => stage.variables.includes(each))
+      )
+        return undefined;
+      const walked = nodesOf(terms).filter((node) => isAccess(node) && uses(node, span.variable));
+      const isPartial = walked.some(
+        (node) => node.op === "call" && node.stage.kind === "func" && node.stage.partialAlong !== undefined,
+      );
+      if (isPartial || stepOf(span.variable, walked) !== 1 || free.some((each) => stepOf(each, walked) === 1))
+        return undefined;
+
+      const lane = variable("lane", "int", between(0, PARTIALS_PER_ROW - 1));
+      const count = simplify(div(max(sub(span.to, span.from), 0), PARTIALS_PER_ROW));
+      const step = variable(span.variable.name, "int", rangeOfSpan(int(0), count));
+      // The limit matters only to bounds, which take an empty span as its first point.
+      const termsAt = (place: Expr): Expr[] =>
+        terms.map((term) => simplify(substitute(term, [span.variable], [min(place, max(sub(span.to, 1), span.from))])));
+      const strided = termsAt(add(span.from, add(mul(step, PARTIALS_PER_ROW), lane)));
+      const partials = extractStage(
+        nameFor(`${stage.name}.partial`),
+        [lane, ...free],
+        reduceOver(reducer, { variable: step, from: int(0), to: count }, strided),
+        0,
+      );
+      const lanes = { variable: lane, from: int(0), to: int(PARTIALS_PER_ROW) };
+      const from = simplify(add(span.from, mul(count, PARTIALS_PER_ROW)));
+      const rest = reduceOver(reducer, { ...span, from }, termsAt(span.variable));
+      return reduceOver(reducer, lanes, partials).map((total, index) => apply(reducer, [total, rest[index]]));
+    });
+    return stage.kind === "func" && stage.partialAlong === undefined ? mapRoots(stage, split) : stage;
   });
 }
 
@@ -117,15 +158,16 @@ function splitScatter(stage: Scatter, mayReorder: boolean, nameFor: (wanted: str
   );
 }
 
-/** Sums f32 terms in blocks whose totals add up in f64, or where order must be kept, in f64 all along. */
+/** Sums f32 terms in blocks, whose totals add up in f64 if there are many. Where order must be kept, all of it is f64. */
 export function blockRealSums(graph: Graph, mayReorder: boolean): Graph {
   const block = reductionRewriter((sum) => {
-    const terms = sum.args.slice(2);
+    const terms = termsOf(sum);
     if (sum.reducer !== "add" || !terms.some(({ type }) => type === "f32")) return undefined;
-    if (!mayReorder || sum.free.length === 0) return restored(over("add", spanOf(sum), widened(terms)), terms);
+    if (!mayReorder || sum.free.length === 0) return restored(reduceOver("add", spanOf(sum), widened(terms)), terms);
     if (lengthOf(spanOf(sum)) <= TERMS_PER_BLOCK) return undefined;
     const { pieces, piece } = cut(spanOf(sum), TERMS_PER_BLOCK);
-    return restored(over("add", pieces, widened(over("add", piece, terms))), terms);
+    const blocks = reduceOver("add", piece, terms);
+    return restored(reduceOver("add", pieces, lengthOf(pieces) > TERMS_PER_BLOCK ? widened(blocks) : blocks), terms);
   });
   return mapStages(graph, (stage) => mapRoots(stage, block));
 }

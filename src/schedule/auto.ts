@@ -1,13 +1,15 @@
+import { hasBinder } from "../analyze/inner-variables.ts";
 import { type Box, extentOf, regionsOf } from "../analyze/regions.ts";
 import { nextPowerOfTwo } from "../base/arithmetic.ts";
 import type { Capabilities } from "../base/capabilities.ts";
 import { unique } from "../base/collections.ts";
 import type { Read } from "../ir/expr.ts";
-import type { Graph, Stage } from "../ir/graph.ts";
+import type { Stage } from "../ir/graph.ts";
 import { stageNamer } from "../ir/stages.ts";
 import { uses } from "../ir/traverse.ts";
+import { mergeStages } from "../rewrite/merge.ts";
 import { type Contraction, contractionOf } from "./contraction.ts";
-import { estimator, TYPICAL_EXTENT, volumeOf } from "./estimate.ts";
+import { costOf, estimator, TYPICAL_EXTENT, volumeOf } from "./estimate.ts";
 import { chooseGroups, type Group, Slice, type Surroundings } from "./groups.ts";
 import type { Inlining } from "./inlining.ts";
 import { bytesPerPoint, chooseLayouts, type Layout, lengthOf } from "./layout.ts";
@@ -22,12 +24,13 @@ import {
   type StageSchedule,
   type Wrapper,
 } from "./schedule.ts";
+import { findSiblings } from "./siblings.ts";
 
 /** Threads claim pieces as they go, so a few for each even out the load. */
 const PIECES_PER_THREAD = 4;
 const SHORTEST_STRIP = 8;
-/** A piece with less work than this, in points, is not worth handing to another thread. */
-const SMALLEST_PIECE = 4096;
+/** A piece with less weight than this is not worth handing to another thread. */
+const SMALLEST_PIECE = 2 ** 15;
 const TILE_ROWS = 4;
 const PANEL_VECTORS = 4;
 
@@ -35,7 +38,10 @@ const PANEL_VECTORS = 4;
  * Schedules the stages that inlining has left. Each group's leader is cut into strips for threads, and into tiles
  * where its members' rows would not fit the cache. Members slide down each strip in rings of a few rows.
  */
-export function scheduleStages({ graph, inlineInto }: Inlining, target: Capabilities): Schedule {
+export function scheduleStages({ graph: inlined, inlineInto }: Inlining, target: Capabilities): Schedule {
+  const named = new Set([...inlineInto].flatMap(([name, consumers]) => (consumers.length > 0 ? [name] : [])));
+  const merged = findSiblings(inlined, ({ name, values }) => named.has(name) || values.some(hasBinder));
+  const graph = mergeStages(inlined, merged);
   const layouts = chooseLayouts(graph, target);
   const contractions = new Map([...layouts].map(([stage, layout]) => [stage, contractionOf(stage, layout)]));
   const standsAlone = (stage: Stage): boolean => contractions.get(stage) !== undefined;
@@ -52,14 +58,17 @@ export function scheduleStages({ graph, inlineInto }: Inlining, target: Capabili
     for (const [name, entry] of chosen)
       entries.set(name, inlineInto.get(name)?.length ? { ...entry, inlineInto: inlineInto.get(name) } : entry);
   }
-  return { wrappers, stages: Object.fromEntries([...entries].reverse()) };
+  return { wrappers, merged, stages: Object.fromEntries([...entries].reverse()) };
 }
 
 /** A stage's own loops, in the order of its memory, with the vector loops last. */
-function plainSchedule(stage: Stage, { order, along, across, lanes }: Layout, level: Level): StageSchedule {
+function plainSchedule(stage: Stage, { order, along, across, turned, lanes }: Layout, level: Level): StageSchedule {
   const names = axisNames(stage);
-  const serial = order.filter((axis) => axis !== along && axis !== across && axis < loopedRank(stage)).reverse();
+  const serial = order
+    .filter((axis) => axis !== along && axis !== across && axis !== turned && axis < loopedRank(stage))
+    .reverse();
   const loops: LoopSchedule[] = serial.map((axis) => ({ name: names[axis], kind: "serial" }));
+  if (turned !== undefined) loops.push({ name: names[turned], kind: "vector", lanes });
   if (along !== undefined) loops.push({ name: names[along], kind: "vector", lanes });
   if (across !== undefined)
     loops.push({ name: names[across], kind: "vector", lanes: lengthOf(stage.variables[across]) });
@@ -100,19 +109,28 @@ function scheduleGroup(group: Group, surroundings: Surroundings, target: Capabil
   const height = typical(extentOf(whole[rows]));
   const overlap = Math.max(0, ...members.map((member) => member.overlap));
   const lanes = Math.max(
-    layout.along === rows ? layout.lanes : 1,
+    layout.along === rows || layout.turned === rows ? layout.lanes : 1,
     ...stripMembers.map(({ stage }) => layouts.get(stage)?.lanes ?? 1),
   );
   const enough =
-    leader.kind === "scatter" ? 1 : Math.max(SHORTEST_STRIP, (SMALLEST_PIECE * height) / typical(volumeOf(whole)));
-  const least = Math.max(enough, 2 * overlap);
+    leader.kind === "scatter"
+      ? 1
+      : Math.max(
+          SHORTEST_STRIP,
+          (SMALLEST_PIECE * height) / (typical(volumeOf(whole)) * (1 + typical(costOf(leader)))),
+        );
+  const least = Math.max(enough, 2 * overlap, layout.along === rows && whole.length > 1 ? NARROWEST_TILE : 1);
   if (stripMembers.length > 0) {
     const bytesPerRow =
       stripMembers.reduce(
         (total, { stage }) => total + bytesPerPoint(stage) * typical(volumeOf(regions.get(stage) as Box)),
         0,
       ) / height;
-    const fitting = Math.max(target.cacheBytes / bytesPerRow, least, layout.along === rows ? 4 * lanes : 1);
+    // A strip of columns must be wide enough to use whole cache lines and pages well.
+    const fitting =
+      layout.along === rows
+        ? Math.min(Math.max(target.cacheBytes / bytesPerRow, NARROWEST_TILE), 4 * NARROWEST_TILE)
+        : least;
     entry = cut(entry, names[rows], "parallel", { factor: lanes * Math.ceil(fitting / lanes) });
   } else {
     entry = cut(entry, names[rows], "parallel", {
@@ -133,7 +151,7 @@ function scheduleGroup(group: Group, surroundings: Surroundings, target: Capabil
   return [[leader.name, entry], ...placed];
 }
 
-const NARROWEST_TILE = 128;
+const [NARROWEST_TILE, WIDEST_TILE] = [128, 4096];
 
 /** How wide a tile keeps the members' rings in cache. There is none if typical rows fit, or if a member needs whole rows. */
 function tileWidth(
@@ -144,7 +162,7 @@ function tileWidth(
   const { along } = layouts.get(leader) as Layout;
   if (along === undefined || members.length === 0) return undefined;
   const whole = regions.get(leader) as Box;
-  const [points, width] = [typical(volumeOf(whole)), typical(extentOf(whole[along]))];
+  const width = typical(extentOf(whole[along]));
   const rowsOf = (overlap: number): number => nextPowerOfTwo(Math.round(overlap) + 1);
   const bytesPerColumn = members.reduce(
     (total, { stage, overlap }) =>
@@ -154,7 +172,7 @@ function tileWidth(
     0,
   );
   const fitting = Math.max(NARROWEST_TILE, nextPowerOfTwo(target.cacheBytes / bytesPerColumn) / 2);
-  if (fitting >= lengthOf(leader.variables[along]) || points === 0) return undefined;
+  if (fitting >= Math.min(lengthOf(leader.variables[along]), WIDEST_TILE)) return undefined;
   const slice = new Slice(leader, along, whole);
   for (const { stage } of members) {
     const share = typical(volumeOf(slice.boxOf(stage))) / typical(volumeOf(regions.get(stage) as Box));

@@ -78,7 +78,8 @@ function checkLoops(stage: Stage, { steps, loops, storage, fold }: StageSchedule
     if (kind === "vector" && !(Number.isInteger(loop.lanes) && loop.lanes > 1))
       refuseSchedule(stage, "a vector has two lanes or more");
     if (name === recurrence && kind !== "serial") refuseSchedule(stage, "a scan runs in order along its axis");
-    if (kind === "vector" && stage.kind === "scatter") refuseSchedule(stage, "a scatter's lanes could meet in one bin");
+    if (kind === "vector" && stage.kind === "scatter" && index < loops.length - 1)
+      refuseSchedule(stage, "a scatter has one vector loop at most");
     if (kind !== "vector" && loops[index - 1]?.kind === "vector") refuseSchedule(stage, "vector loops come last");
   });
 }
@@ -105,5 +106,23 @@ function checkLevels(
   if (depth < 0) refuseSchedule(stage, "it is stored at or outside the loop that computes it");
   if (around.slice(0, depth).some((level) => loopAt(level)?.kind === "parallel")) {
     refuseSchedule(stage, "threads would share its storage");
+  }
+}
+
+export function checkMerges(graph: Graph, sets: readonly (readonly string[])[]): void {
+  const homeOf = ({ name }: Stage): string => sets.find((set) => set.includes(name))?.[0] ?? name;
+  const stages = sets.length > 0 ? stagesOf(graph) : [];
+  for (const set of sets) {
+    const members = stages.filter(({ name }) => set.includes(name));
+    const needed = new Set(members.flatMap(producersOf).map(homeOf));
+    for (const name of needed)
+      for (const each of stages.filter((stage) => homeOf(stage) === name).flatMap(producersOf))
+        needed.add(homeOf(each));
+    for (const member of members) {
+      const isAlike = member.kind === "func" && member.variables.length === members[0].variables.length;
+      const isOutput = graph.outputs.some(({ stage }) => stage === member);
+      if (!isAlike || isOutput || needed.has(set[0]) || homeOf(member) !== set[0])
+        refuseSchedule(member, `it cannot share the loops of ${set[0]}`);
+    }
   }
 }

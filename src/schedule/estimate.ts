@@ -10,7 +10,7 @@ import { applyOperator } from "../ir/meaning.ts";
 import type { Operator } from "../ir/operators.ts";
 import type { Range } from "../ir/range.ts";
 import { rootsOf } from "../ir/stages.ts";
-import { folder, nodesOf } from "../ir/traverse.ts";
+import { folder, nodesOf, substituter } from "../ir/traverse.ts";
 import { simplify } from "../simplify/simplify.ts";
 
 // The scheduler is told no sizes. It compares choices on a typical call, and every choice is right for any call.
@@ -65,8 +65,12 @@ export function repeatsIn(stage: Stage, box?: Box): (node: Expr) => Expr {
   const { spans, erratic } = innerVariablesOf(rootsOf(stage));
   const domain = stage.kind === "scatter" ? stage.domain : [];
   const steps = new Map<Variable, Expr>();
-  for (const { variable, from, to } of [...domain, ...spans])
-    steps.set(variable, toReal("f64", max(settle(simplify(sub(to, from))), 1)));
+  const starts = new Map<Variable, Expr>();
+  for (const { variable, from, to } of [...domain.toReversed(), ...spans]) {
+    const atStart = substituter(starts);
+    steps.set(variable, toReal("f64", max(settle(simplify(atStart(sub(to, from)))), 1)));
+    starts.set(variable, atStart(from));
+  }
   const known = new Map<readonly Variable[], Expr>();
   return ({ free }) =>
     getOrInsert(known, free, () => {

@@ -7,7 +7,7 @@ import type { Variable } from "../ir/expr.ts";
 import type { Graph, Stage } from "../ir/graph.ts";
 import { producersOf, stagesOf } from "../ir/stages.ts";
 import { uses } from "../ir/traverse.ts";
-import { type Estimate, volumeOf } from "./estimate.ts";
+import { costOf, type Estimate, volumeOf } from "./estimate.ts";
 import { isShortAxis, type Layout } from "./layout.ts";
 import { loopedRank } from "./schedule.ts";
 
@@ -83,10 +83,17 @@ export function chooseGroups(graph: Graph, surroundings: Surroundings): Group[] 
   const slices = new Map<Group, Slice>();
   const pointsOf = (stage: Stage): number => typical(volumeOf(regions.get(stage) as Box));
 
+  /** Whether a small stage sums up much, as the mean of each row does. What it reads is then still in cache for others. */
+  const feedsOnRows = (stage: Stage, points: number): boolean =>
+    [stage, ...producersOf(stage)].some(
+      (each) =>
+        each.kind === "func" && each.partialAlong !== undefined && pointsOf(each) * typical(costOf(each)) >= points,
+    );
+
   function asMember(stage: Stage, group: Group): Member | undefined {
     const { leader, rows: leaderRows } = group;
     if (leaderRows === undefined || standsAlone(leader) || standsAlone(stage)) return undefined;
-    if (leader.kind !== "scatter" && pointsOf(stage) < NEGLIGIBLE * pointsOf(leader)) return undefined;
+    if (pointsOf(stage) < NEGLIGIBLE * pointsOf(leader) && !feedsOnRows(stage, pointsOf(leader))) return undefined;
     const whole = regions.get(leader) as Box;
     const slice = getOrInsert(slices, group, () => new Slice(leader, leaderRows, whole));
     const rows = slice.movingAxisOf(stage);
@@ -95,9 +102,12 @@ export function chooseGroups(graph: Graph, surroundings: Surroundings): Group[] 
     const overlap = Math.max(share * typical(extentOf(whole[leaderRows])) - 1, 0);
     if (overlap > MOST_OVERLAP) return undefined;
     slice.join(stage);
-    const hasRowLoop = leader.kind !== "scan" && layouts.get(leader)?.along !== leaderRows;
+    const hasRowLoop =
+      leader.kind !== "scan" && ![layouts.get(leader)?.along, layouts.get(leader)?.turned].includes(leaderRows);
     const byStrip =
-      !hasRowLoop || layouts.get(stage)?.along === rows || (consumers.get(stage) ?? []).some((each) => each.byStrip);
+      !hasRowLoop ||
+      [layouts.get(stage)?.along, layouts.get(stage)?.turned].includes(rows) ||
+      (consumers.get(stage) ?? []).some((each) => each.byStrip);
     return { stage, rows, overlap, byStrip };
   }
 

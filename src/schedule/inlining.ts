@@ -1,14 +1,14 @@
-import { GATHER_WEIGHT, isAccess, weightOf } from "../analyze/cost.ts";
+import { GATHER_WEIGHT, isAccess, isFromData, STRIDED_WEIGHT, weightOf } from "../analyze/cost.ts";
 import { type Box, extentOf, regionsOf } from "../analyze/regions.ts";
 import { getOrInsert } from "../base/collections.ts";
 import { CalotypeError } from "../base/errors.ts";
 import type { Expr } from "../ir/expr.ts";
 import type { Graph, Stage } from "../ir/graph.ts";
-import { callsOf, rootsOf, stagesOf } from "../ir/stages.ts";
+import { callsOf, producersOf, rootsOf, stagesOf } from "../ir/stages.ts";
 import { nodesOf, uses } from "../ir/traverse.ts";
 import { inlineStages } from "../rewrite/inline.ts";
 import { costOf, type Estimate, estimator, repeatsIn, volumeOf } from "./estimate.ts";
-import { isShortAxis } from "./layout.ts";
+import { bytesPerPoint, isShortAxis } from "./layout.ts";
 import { loopedRank } from "./schedule.ts";
 
 export interface Inlining {
@@ -22,15 +22,19 @@ export interface Inlining {
 /** How one consumer reads a stage in a typical call. */
 interface Use {
   points: number;
+  /** How many of the points are of one constant channel. */
+  picked: number;
   /** The weight of its loads, were the stage stored. */
   loading: number;
-  /** How many of the points have coordinates that come from data. */
-  gathered: number;
+  /** For each axis, how many of the points take that coordinate from data. */
+  readonly gathered: number[];
 }
 
 /** A stage with more points than this in a typical call counts as unbounded. */
 const MOST_STORED_POINTS = 2 ** 29;
 const STORE_WEIGHT = 2;
+/** What each byte costs beyond that, where a stage goes through main memory. */
+const MEMORY_WEIGHT = 3;
 
 /**
  * Inlines a stage where computing it at each use costs no more than storing it and loading it, and wherever its box
@@ -45,6 +49,7 @@ export function chooseInlining(graph: Graph, trustsScalars: boolean): Inlining {
   const isSafe = (stage: Stage): boolean => extremes.every((estimate) => isSmall(stage, estimate));
   const usesOf = countUses(graph, regions, typical);
   const [inlineInto, risky] = [new Map<string, string[]>(), new Set<string>()];
+  const consumerCounts = new Map([...usesOf].map(([{ name }, consumers]) => [name, consumers.size]));
   const choices = new Map<Stage, ReadonlySet<Stage>>();
 
   function inliningConsumers(stage: Stage, expanded: Stage): Stage[] {
@@ -58,24 +63,39 @@ export function chooseInlining(graph: Graph, trustsScalars: boolean): Inlining {
     )
       return all.map(([consumer]) => consumer);
     if (!isSafe(stage)) risky.add(stage.name);
-    if (stage.kind !== "func") return [];
+    if (stage.kind !== "func" || stage.partialAlong !== undefined) return [];
 
+    const nodes = nodesOf(rootsOf(expanded));
+    if (stage.variables.length === 0 && nodes.some(({ op }) => op === "pick")) return [];
     const cost = typical(costOf(expanded));
-    const denseLoads = nodesOf(rootsOf(expanded)).filter(
-      (node) => isAccess(node) && weightOf(node) === 1 && node.free.length > 0,
-    ).length;
-    const extra = ({ points, gathered, loading }: Use): number =>
-      cost * points + (GATHER_WEIGHT - 1) * denseLoads * gathered - loading;
-    const storing = (cost + STORE_WEIGHT * stage.values.length) * typical(volumeOf(regions.get(stage) as Box));
-    const isScalarWork = stage.variables.length === 0 && nodesOf(rootsOf(expanded)).some(({ op }) => op === "pick");
-    if (isScalarWork) return [];
-    if (all.reduce((total, [, use]) => total + extra(use), 0) <= storing) return all.map(([consumer]) => consumer);
-    const indifferent = all.filter(([, use]) => extra(use) <= STORE_WEIGHT * use.points).map(([consumer]) => consumer);
+    const dense = nodes.filter((node) => isAccess(node) && !node.args.some(isFromData));
+    /** How much more a consumer spends on computing the stage than on loading it. */
+    const extra = ({ points, gathered, loading, picked }: Use): number =>
+      dense.reduce(
+        (total, node) => {
+          const gathers = Math.max(0, ...gathered.filter((_, axis) => uses(node, expanded.variables[axis])));
+          const isApart =
+            node.op === "read" && expanded.variables.some((each) => isShortAxis(each) && uses(node, each));
+          return total + (GATHER_WEIGHT - 1) * gathers + (isApart ? (STRIDED_WEIGHT - 1) * picked : 0);
+        },
+        cost * points - loading,
+      );
+    const volume = typical(volumeOf(regions.get(stage) as Box));
+    const sumOf = (some: typeof all): number => some.reduce((total, [, use]) => total + extra(use), 0);
+    if (sumOf(all) <= (cost + STORE_WEIGHT * stage.values.length) * volume) return all.map(([consumer]) => consumer);
+    // With one consumer left, the stage can be computed beside it and stay in cache.
+    const lesser = all.toSorted((a, b) => extra(b[1]) - extra(a[1])).slice(1);
+    // That would only pass the trouble on to a producer that has one consumer now.
+    if (producersOf(expanded).some(({ name }) => consumerCounts.get(name) === 1)) return [];
+    const isFreed =
+      sumOf(lesser) <=
+      MEMORY_WEIGHT * bytesPerPoint(stage) * Math.min(volume, ...lesser.map(([, use]) => 4 * use.points));
+    const inlining = lesser.filter(([, use]) => isFreed || extra(use) <= use.points).map(([consumer]) => consumer);
     inlineInto.set(
       stage.name,
-      indifferent.map(({ name }) => name),
+      inlining.map(({ name }) => name),
     );
-    return indifferent;
+    return inlining;
   }
 
   const inlined = inlineStages(graph, (producer, consumer, expanded) =>
@@ -123,14 +143,15 @@ function countUses(graph: Graph, regions: ReadonlyMap<Stage, Box>, typical: Esti
       const use = getOrInsert(
         getOrInsert(usesOf, node.stage, () => new Map()),
         consumer,
-        () => ({ points: 0, loading: 0, gathered: 0 }),
+        () => ({ points: 0, picked: 0, loading: 0, gathered: node.args.map(() => 0) }),
       );
       use.loading += count * weightOf(node);
       const place = [node.stage.name, ...node.args.map(({ id }: Expr) => id)].join();
       if (seen.has(place)) continue;
       seen.add(place);
       use.points += count;
-      use.gathered += weightOf(node) > 1 ? count : 0;
+      use.picked += node.args.some(({ op }) => op === "const") ? count : 0;
+      for (const [axis, at] of node.args.entries()) use.gathered[axis] += isFromData(at) ? count : 0;
     }
   }
   return usesOf;

@@ -1,14 +1,16 @@
-import { isAccess, weightOf } from "../analyze/cost.ts";
+import { isAccess, isFromData, weightOf } from "../analyze/cost.ts";
 import { hasBinder } from "../analyze/inner-variables.ts";
+import { isPowerOfTwo } from "../base/arithmetic.ts";
 import type { Capabilities } from "../base/capabilities.ts";
 import { ELEMENTS } from "../base/elements.ts";
 import { rangeOfComponent } from "../ir/build.ts";
-import type { Call, Expr, Variable } from "../ir/expr.ts";
-import type { Graph, Stage } from "../ir/graph.ts";
+import type { Call, Expr, Read, Variable } from "../ir/expr.ts";
+import type { Buffer, Graph, Stage } from "../ir/graph.ts";
 import { narrowestElement, type Range } from "../ir/range.ts";
 import { callsOf, rootsOf, stagesOf } from "../ir/stages.ts";
 import { nodesOf, readsMemory, uses } from "../ir/traverse.ts";
 import { isReal, type Type } from "../ir/types.ts";
+
 import { loopedRank } from "./schedule.ts";
 
 /** How a stage's axes lie in lanes and in memory. */
@@ -20,6 +22,8 @@ export interface Layout {
   readonly lanes: number;
   /** A short axis, such as the channel, that is computed whole in each vector. */
   readonly across?: number;
+  /** An axis along which the stage's loads are dense, where they are not along its own. Blocks are transposed in registers. */
+  readonly turned?: number;
 }
 
 const MOST_CHANNELS = 4;
@@ -30,6 +34,11 @@ export function lengthOf({ range }: Variable): number {
 
 export function isShortAxis(axis: Variable): boolean {
   return lengthOf(axis) <= MOST_CHANNELS;
+}
+
+/** An axis such as a few levels or classes, which can fill whole registers by itself. */
+function isBandAxis(axis: Variable): boolean {
+  return lengthOf(axis) === 8 || lengthOf(axis) === 16;
 }
 
 export function bytesOf(type: Type, range: Range): number {
@@ -48,10 +57,7 @@ export function chooseLayouts(graph: Graph, target: Capabilities): Map<Stage, La
   const layouts = new Map<Stage, Layout>();
   const orders = new Map<Stage, number[]>();
   for (const { stage, buffer } of graph.outputs) {
-    orders.set(
-      stage,
-      [...buffer.strides.keys()].sort((a, b) => buffer.strides[a].range.max - buffer.strides[b].range.max),
-    );
+    orders.set(stage, orderOf(buffer));
   }
   const followers = new Set<Stage>();
   for (const stage of stagesOf(graph).reverse()) {
@@ -68,7 +74,49 @@ export function chooseLayouts(graph: Graph, target: Capabilities): Map<Stage, La
       if (isDense) followers.add(node.stage);
     }
   }
+  for (const [stage, layout] of layouts) layouts.set(stage, withTurn(stage, layout, layouts, target));
   return layouts;
+}
+
+const SHIFTING: ReadonlySet<string> = new Set(["var", "add", "sub", "neg", "min", "max"]);
+
+function withTurn(
+  stage: Stage,
+  layout: Layout,
+  layouts: ReadonlyMap<Stage, Layout>,
+  { vectorBytes }: Capabilities,
+): Layout {
+  const { along, order } = layout;
+  const loads = nodesOf(rootsOf(stage)).filter(
+    (node) => along !== undefined && isAccess(node) && uses(node, stage.variables[along]),
+  );
+  const denseAxes = loads.map((node) => {
+    const axes = node.op === "call" ? (layouts.get(node.stage) as Layout).order : orderOf((node as Read).buffer);
+    const first = axes
+      .map((axis) => node.args[axis])
+      .find((at) => at.free.some((each) => !isShortAxis(each) && !isBandAxis(each)));
+    return order.find(
+      (axis) =>
+        first?.free.length === 1 &&
+        first.free[0] === stage.variables[axis] &&
+        nodesOf([first]).every(({ op, free }) => free.length === 0 || SHIFTING.has(op)),
+    );
+  });
+  const [turned] = denseAxes;
+  if (
+    stage.kind !== "func" ||
+    turned === along ||
+    denseAxes.some((axis) => axis !== turned) ||
+    hasBinder(stage.values[0])
+  )
+    return layout;
+  const pixelBytes =
+    bytesPerPoint(stage) * (layout.across === undefined ? 1 : lengthOf(stage.variables[layout.across]));
+  return turned === undefined ? layout : { ...layout, turned, lanes: pixelBytes > 2 ? vectorBytes / 4 : 8 };
+}
+
+function orderOf({ strides }: Buffer): number[] {
+  return [...strides.keys()].sort((a, b) => strides[a].range.max - strides[b].range.max);
 }
 
 /** Puts the producer's axes in the order of the consumer's axes that they follow. */
@@ -83,57 +131,71 @@ function orderFor(
   const ranks = args.map((at, axis) => {
     const leader = leaders.findIndex((each) => uses(at, each));
     // An axis that a reduction walks, or that data or a constant picks, goes just outside the vector's.
-    if (leader < 0 || at.op === "read" || at.op === "call") return innerRank;
+    const apart = isBandAxis(stage.variables[axis]) && args.length > 1 && readsMemory(at) ? -1 : innerRank;
+    if (leader < 0 || at.op === "read" || at.op === "call") return apart;
     const isPicked =
       readsMemory(at) && at.free.filter((each) => leaders.includes(each) && !isShortAxis(each)).length > 1;
-    return isPicked || (isShortAxis(stage.variables[axis]) && !isShortAxis(leaders[leader])) ? innerRank : leader;
+    return isPicked || (isShortAxis(stage.variables[axis]) && !isShortAxis(leaders[leader])) ? apart : leader;
   });
   const isDense = along !== undefined && args.some((at) => uses(at, consumer.variables[along]) && !readsMemory(at));
   return { order: [...args.keys()].sort((a, b) => ranks[a] - ranks[b]), isDense };
 }
 
-function layoutOf(stage: Stage, wanted: readonly number[], isFixed: boolean, target: Capabilities): Layout {
+function layoutOf(stage: Stage, asked: readonly number[], isFixed: boolean, target: Capabilities): Layout {
   const { variables } = stage;
+  const partial = stage.kind === "func" ? stage.partialAlong : undefined;
+  const wanted = partial === undefined ? asked : [partial, ...asked.filter((axis) => axis !== partial)];
   if (stage.kind === "scatter") {
     const isPrivate = (axis: number): boolean => axis < loopedRank(stage) && lengthOf(variables[axis]) <= 64;
-    return { order: [...wanted.filter((axis) => !isPrivate(axis)), ...wanted.filter(isPrivate)], lanes: 1 };
+    const order = [...wanted.filter((axis) => !isPrivate(axis)), ...wanted.filter(isPrivate)];
+    return order[0] < loopedRank(stage) ? { order, along: order[0], lanes: target.vectorBytes } : { order, lanes: 1 };
   }
   const free = wanted.filter((axis) => stage.kind !== "scan" || axis !== stage.axis);
-  const along = free.find((axis) => !isShortAxis(variables[axis]));
-  const across = free.find((axis) => isShortAxis(variables[axis]) && lengthOf(variables[axis]) > 1);
+  const band = free.length > 1 && isBandAxis(variables[free[0]]) && !isFixed ? free[0] : undefined;
+  const along = free.find((axis) => axis !== band && !isShortAxis(variables[axis]));
+  const across = band ?? free.find((axis) => isShortAxis(variables[axis]) && lengthOf(variables[axis]) > 1);
   if (along === undefined) return { order: wanted, across, lanes: 1 };
   // A scan along the innermost axis runs down several lines at once, which then lie side by side.
   const inner = wanted.filter(
     (axis) => axis === along || (axis === across && wanted.indexOf(axis) < wanted.indexOf(along)),
   );
   const order = isFixed ? wanted : [...inner, ...wanted.filter((axis) => !inner.includes(axis))];
-  const lanes = lanesFor(stage, across === undefined ? 1 : lengthOf(variables[across]), target);
+  const lanes = lanesFor(stage, across === undefined ? undefined : variables[across], target);
   return { order, along, across, lanes: Math.min(lanes, 2 ** Math.floor(Math.log2(lengthOf(variables[along])))) };
 }
 
 /** Past this many instructions in a loop's body, more lanes only make more code. */
-const LONGEST_BODY = 600;
+const LONGEST_BODY = 500;
+
+/** The share of the registers that loops' state may take. */
+const STATE_SHARE = 0.6;
 
 /** Enough lanes to fill a register with the narrowest values, and few enough to keep loops' state in registers. */
-function lanesFor(stage: Stage, channels: number, { vectorBytes, vectorRegisters }: Capabilities): number {
+function lanesFor(stage: Stage, across: Variable | undefined, { vectorBytes, vectorRegisters }: Capabilities): number {
   const nodes = nodesOf(rootsOf(stage));
-  const sizeOf = ({ type, range }: Expr): number => bytesOf(type, range);
-  const narrowest = Math.min(...[...stage.values, ...nodes.filter(isAccess)].map(sizeOf));
-  const carried = nodes.filter(({ op, args }) => op === "pick" && hasBinder(args[0])).map(({ args }) => args[0]);
-  const stateBytes = Math.max(
-    0,
-    ...carried.map((tuple) =>
-      (tuple.op === "loop" ? tuple.state : tuple.args.slice(2)).reduce(
-        (total, each) => total + Math.min(sizeOf(each), 4),
-        0,
-      ),
-    ),
-  );
-  const body = nodes.reduce((total, node) => total + weightOf(node) * (node.type === "bool" ? 1 : sizeOf(node)), 0);
-  let lanes = Math.max(vectorBytes / narrowest, stage.kind === "scan" ? vectorBytes : vectorBytes / 2);
+  const channels = across ? lengthOf(across) : 1;
+  const sizeOf = ({ type, range }: Expr): number => Math.min(bytesOf(type, range), type === "int" ? 4 : 8);
+  /** A node's bytes for each step along the vector. */
+  const widthOf = (node: Expr, owner = node): number => sizeOf(node) * (across && uses(owner, across) ? channels : 1);
+  const streams = nodes.filter((node) => isAccess(node) && !node.args.some(isFromData));
+  const narrowest = Math.min(...[...stage.values, ...streams].map(sizeOf));
+  const stateOf = (tuple: Expr): number =>
+    (tuple.op === "loop" ? tuple.state : tuple.args.slice(2)).reduce((total, each) => total + widthOf(each, tuple), 0);
+  const state = Math.max(0, ...nodes.filter(({ type }) => type === "tuple").map(stateOf));
+  const body = nodes.reduce((total, node) => total + weightOf(node) * widthOf(node), 0);
+
+  // Recurrences wait on their last step, so they need several registers in flight.
+  const waits = stage.kind === "scan" || state > 0;
+  let lanes =
+    Math.max(vectorBytes / narrowest, waits ? vectorBytes : vectorBytes / 2) / (isPowerOfTwo(channels) ? channels : 1);
+  const least = channels > MOST_CHANNELS ? 2 : vectorBytes / 4;
   const isCrowded = (): boolean =>
-    (lanes * channels * stateBytes) / vectorBytes > 0.6 * vectorRegisters ||
-    (lanes * channels * body) / vectorBytes > LONGEST_BODY;
-  while (lanes > vectorBytes / 4 && isCrowded()) lanes /= 2;
-  return lanes;
+    lanes * state > STATE_SHARE * vectorRegisters * vectorBytes || lanes * body > LONGEST_BODY * vectorBytes;
+  while (lanes > least && isCrowded()) lanes /= 2;
+  const isTakenApart = streams.some((node) => !across || !uses(node, across));
+  return Math.max(
+    lanes,
+    least,
+    isTakenApart && !isCrowded() && state === 0 && channels <= MOST_CHANNELS ? vectorBytes / Math.max(narrowest, 2) : 0,
+  );
 }

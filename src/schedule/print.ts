@@ -11,7 +11,10 @@ export function printSchedule(schedule: Schedule, stages: readonly Stage[]): str
   });
   return [
     ...wrappers,
-    ...stages.map(({ name }) => printStage(name, directivesOf(stageScheduleOf(schedule, name)))),
+    ...stages.map(({ name }) => {
+      const host = schedule.merged?.find((set) => set.indexOf(name) > 0)?.[0];
+      return printStage(name, host ? [`compute with ${host}`] : directivesOf(stageScheduleOf(schedule, name)));
+    }),
   ].join("\n");
 }
 

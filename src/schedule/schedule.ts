@@ -3,6 +3,8 @@ import type { Stage } from "../ir/graph.ts";
 /** How a graph is computed, as JSON. It names stages and axes, and never changes a result. */
 export interface Schedule {
   readonly wrappers: readonly Wrapper[];
+  /** Sets of funcs of one rank that are computed in one loop nest, under the first one's entry. None may need another. */
+  readonly merged?: readonly (readonly string[])[];
   /** A stage that has no entry is inlined. */
   readonly stages: Readonly<Record<string, StageSchedule>>;
 }
@@ -27,7 +29,7 @@ export interface StageSchedule {
   readonly loops: readonly LoopSchedule[];
   /** The axes in memory, innermost first. An output's buffer has its own order. */
   readonly storage: readonly string[];
-  /** An axis to keep in a ring, where its live extent has a constant bound. */
+  /** An axis to keep in a ring, where its live extent is known when the call starts. */
   readonly fold?: string;
   /** Consumers that compute the stage for themselves, rather than read it. */
   readonly inlineInto?: readonly string[];

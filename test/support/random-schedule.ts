@@ -102,8 +102,9 @@ function randomLoops(stage: Stage, random: Random): Pick<StageSchedule, "steps" 
     live = live.flatMap((each) => (each === first ? [`${name}.outer`, `${name}.inner`] : [each]));
   }
   const names = random.chance(0.5) ? shuffled(live, random) : [...live.slice(1), ...live.slice(0, 1)];
-  const vectors =
-    stage.kind === "scatter" ? [] : names.splice(Math.max(names.length - random.oneOf([0, 1, 1, 1, 2]), 0));
+  const vectors = names.splice(
+    Math.max(names.length - random.oneOf([0, 1, 1, 1, stage.kind === "scatter" ? 0 : 2]), 0),
+  );
   names.splice(random.integer(0, names.length), 0, ...recurrence);
   let unrolled = false;
   const loops = names.map((name): LoopSchedule => {

@@ -1,4 +1,5 @@
 import type { PublicElement, Samples } from "../../src/base/elements.ts";
+import { MAX_EXTENT } from "../../src/base/limits.ts";
 import { int, variable } from "../../src/ir/build.ts";
 import type { Expr, Variable } from "../../src/ir/expr.ts";
 import type { Buffer, Func, Graph } from "../../src/ir/graph.ts";
@@ -15,7 +16,8 @@ export function func(name: string, variables: readonly Variable[], ...values: Ex
 
 /** A buffer of one dimension. */
 export function row(name: string, element: PublicElement, source: number | Samples): Buffer {
-  return { name, element, range: rangeOfElement(element), strides: [int(1)], source };
+  const extents = [int(typeof source === "number" ? MAX_EXTENT : source.length)];
+  return { name, element, range: rangeOfElement(element), extents, strides: [int(1)], source };
 }
 
 /** A graph that fills the row in buffer 0 with `define(x)`. */

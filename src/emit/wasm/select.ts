@@ -1,3 +1,4 @@
+import { nextPowerOfTwo } from "../../base/arithmetic.ts";
 import { getOrInsert, times } from "../../base/collections.ts";
 import { ELEMENTS } from "../../base/elements.ts";
 import { bug } from "../../base/errors.ts";
@@ -111,7 +112,19 @@ export class Selector {
       byte: byte + size * (lane % run),
       size,
     });
-    return Vector.ofLanes(size, times(lanes, laneAt));
+    if (bases.length === 1 || run === 1 || run * size > REGISTER_BYTES / 2)
+      return Vector.ofLanes(size, times(lanes, laneAt));
+    // Each short run is gathered whole, and taken apart in registers.
+    const chunk = nextPowerOfTwo(run * size);
+    const chunks = Vector.ofLanes(
+      chunk,
+      bases.map((each) => ({ from: "memory", base: each, byte, size: chunk })),
+    );
+    const loaded = Vector.ofRegisters(size, (bases.length * chunk) / size, chunks.registers).lanes;
+    return Vector.ofLanes(
+      size,
+      times(lanes, (lane) => loaded[(Math.floor(lane / run) * chunk) / size + (lane % run)]),
+    );
   }
 
   #shuffle({ args, pattern, type }: Shuffle): Vector {
