@@ -5,7 +5,7 @@ import type { Func, Stage } from "../../ir/graph.ts";
 import { magnitude } from "../../ir/range.ts";
 import { extractStage } from "../../ir/stages.ts";
 import { readsMemory } from "../../ir/traverse.ts";
-import { type Fixed, MOST_I16, narrowed, product, rounded, withOffset } from "./fixed.ts";
+import { exactly, type Fixed, MOST_I16, narrowed, product, rounded, withOffset } from "./fixed.ts";
 import { type Form, FormCollector, formOfAtom, isBounded } from "./forms.ts";
 import { fixSums, type Operands, type Want } from "./sums.ts";
 import { isPerPixel, isSide } from "./variation.ts";
@@ -141,7 +141,7 @@ export class Converter {
   }
 
   #fixedOf(atom: Expr): Fixed {
-    return atom.type === "int" ? { value: atom, scale: 1, offset: 0, error: 0 } : (this.#fixed.get(atom) as Fixed);
+    return atom.type === "int" ? exactly(atom) : (this.#fixed.get(atom) as Fixed);
   }
 
   /** What is the same along some side of the image becomes a stage, so that it need not be scaled at each pixel. */

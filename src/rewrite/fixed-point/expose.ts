@@ -4,7 +4,7 @@ import type { Expr, Reduce } from "../../ir/expr.ts";
 import type { Graph, Stage } from "../../ir/graph.ts";
 import { between, contains } from "../../ir/range.ts";
 import { callsOf, mapExpressions, producersOf, stagesOf } from "../../ir/stages.ts";
-import { nodesOf, readsMemory, reductionRewriter, rewriter } from "../../ir/traverse.ts";
+import { nodesOf, readsMemory, reductionRewriter } from "../../ir/traverse.ts";
 import { isReal } from "../../ir/types.ts";
 import { match, parsePattern } from "../../simplify/pattern.ts";
 import { inlineStages } from "../inline.ts";
@@ -14,11 +14,10 @@ import { isSide } from "./variation.ts";
 const MOST_TAPS = 100;
 const MOST_NODES = 1500;
 
-/** The same real arithmetic, arranged so that weights can be seen and collected. */
+/** The same real arithmetic to the bit, arranged so that weights can be seen and collected. */
 export function exposeWeights(graph: Graph): Graph {
   const unroll = reductionRewriter((sum) => (hasTaps(sum) ? termByTerm(sum, MOST_TAPS, MOST_NODES) : undefined));
-  const blend = rewriter(asBlend);
-  return inlinePointwise(mapExpressions(graph, (root) => blend(unroll(root))));
+  return inlinePointwise(mapExpressions(graph, unroll));
 }
 
 /** Whether a real sum's weights are constants. In a loop each would have to be taken for the largest. */
@@ -31,7 +30,7 @@ const MIX = parsePattern("add(toF32(a), mul(toF32(sub(b, a)), t))");
 const SCALED_INTEGER = ["mul(toF32(n), c0)", "divide(toF32(n), c0)"].map(parsePattern);
 
 /** A mix of bytes by a byte fits 16 bits exactly, but ranges show that only for `a * (1 - t) + b * t`. */
-function asBlend(node: Expr): Expr {
+export function asBlend(node: Expr): Expr {
   const { a, b, t } = match(MIX, node) ?? {};
   const n = t && SCALED_INTEGER.map((pattern) => match(pattern, t)?.n).find(Boolean);
   const isByte = (each: Expr): boolean => each.type === "int" && contains(between(0, 255), each.range);

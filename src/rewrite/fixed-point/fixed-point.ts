@@ -2,10 +2,9 @@ import { clamp, withArgs } from "../../ir/build.ts";
 import type { Expr } from "../../ir/expr.ts";
 import type { Graph, Stage } from "../../ir/graph.ts";
 import { mapExpressions, stageNamer } from "../../ir/stages.ts";
-import { isReal } from "../../ir/types.ts";
 import { simplify } from "../../simplify/simplify.ts";
 import { Converter } from "./converter.ts";
-import { exposeWeights } from "./expose.ts";
+import { asBlend, exposeWeights } from "./expose.ts";
 import { isBounded } from "./forms.ts";
 import { workOf } from "./work.ts";
 
@@ -22,14 +21,14 @@ const ROUNDINGS: ReadonlySet<string> = new Set(["floor", "ceil", "trunc", "round
  * their reals.
  */
 export function useFixedPoint(original: Graph, tolerance: number): Graph {
-  if (tolerance < 1 || original.outputs.every(({ stage }) => isReal(stage.values[0].type))) return original;
+  if (tolerance < 1 || original.outputs.every(({ stage }) => roundingsIn(stage).length === 0)) return original;
   const graph = exposeWeights(original);
   // The exact result moves by up to a half when it is rounded, and two integers differ by a whole number.
   const allowance = Math.floor(tolerance) + 0.5 - MARGIN;
   const roundings = new Map(graph.outputs.map(({ stage }) => [stage, roundingsIn(stage)]));
   const reals = [...roundings].filter(([, nodes]) => nodes.length > 0);
   const converted = new Converter(stageNamer(graph)).convert(
-    new Map(reals.map(([stage, nodes]) => [stage, nodes.map((node) => unclamped(node).real)])),
+    new Map(reals.map(([stage, nodes]) => [stage, nodes.map((node) => asBlend(unclamped(node).real))])),
     allowance,
   );
   const outputs = graph.outputs.map((output) => {

@@ -20,6 +20,8 @@ export const MOST_I16 = 2 ** 15 - 1;
 export const MOST_U16 = 2 ** 16 - 1;
 export const Q15 = 2 ** 15;
 
+export const exactly = (value: Expr): Fixed => ({ value, scale: 1, offset: 0, error: 0 });
+
 /** Whether a value's magnitude is within `limit`, in 16-bit lanes that are signed unless it is never negative. */
 export function fitsIn({ range }: Expr, limit: number): boolean {
   return magnitude(range) <= (range.min >= 0 ? limit : Math.min(limit, MOST_I16));

@@ -82,6 +82,10 @@ function linearOperands({ op, type, args: [a, b] }: Expr): Operands | undefined 
   return [[a, { value: 1 / right.value, doubt: right.doubt / size / (size - right.doubt) }]];
 }
 
+function unconverted(real: Expr): Expr {
+  return (real.op === "toF32" || real.op === "toF64") && isReal(real.args[0].type) ? real.args[0] : real;
+}
+
 /** Collects the weighted sums of one stage. */
 export class FormCollector {
   readonly #stage: Stage;
@@ -145,7 +149,7 @@ export class FormCollector {
       const factor = atom.op === "divide" ? divide(1, own) : own;
       const total: Expr = gain ? mul(gain, factor) : factor;
       if (!isBounded(total) || !isBounded(atom.args[1 - place])) break;
-      [atom, gain] = [atom.args[1 - place], total];
+      [atom, gain] = [unconverted(atom.args[1 - place]), total];
     }
     const isFixed = this.#isLinear(node) || (isPerPixel(node, this.#stage) && this.#isAtom(node));
     return gain || isFixed ? { atom, gain } : { atom: int(1), gain: node };

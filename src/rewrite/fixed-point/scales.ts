@@ -12,6 +12,8 @@ export interface Piece {
 export type Snap = (scale: number) => number;
 
 const MOST_TRIALS = 256;
+/** An error of this many units in the last place is just the rounding of a weight that was meant to be whole. */
+const NEGLIGIBLE = 2 ** -12;
 
 /** The most that a piece's value is multiplied by. */
 export const sizeOf = ({ weight, gain }: Piece): number => Math.abs(weight) * (gain ? magnitude(gain.range) : 1);
@@ -36,31 +38,43 @@ export function bestScale(
   largest: number,
   snap: Snap = (scale) => scale,
 ): { scale: number; error: number } {
-  const trials = new Set([snap(largest), snap(largest / Math.SQRT2)]);
+  const trials = [snap(largest), snap(largest / Math.SQRT2)];
   for (const { weight, gain } of sums.flat().sort((a, b) => sizeOf(b) - sizeOf(a))) {
     const step = gain ? Infinity : 1 / Math.abs(weight);
-    for (let count = 1; count * step <= largest && trials.size < MOST_TRIALS; count++) trials.add(snap(count * step));
+    for (let count = 1; count * step <= largest && trials.length < MOST_TRIALS; count++)
+      trials.push(snap(count * step));
   }
-  let [best, least] = [{ scale: largest, error: Infinity }, Infinity];
-  for (const scale of Float64Array.from(trials).sort()) {
+  const meters = sums.map(errorMeter);
+  let best = { scale: largest, error: Infinity, score: Infinity };
+  for (const scale of Float64Array.from(new Set(trials)).sort()) {
     if (!(scale > 0 && scale <= largest)) continue;
-    let [error, score] = [0, 0];
-    for (const pieces of sums) {
-      const [worst, flat] = errorsAt(pieces, scale);
-      [error, score] = [Math.max(error, worst), Math.max(score, worst + Math.abs(flat))];
+    let error = 0;
+    let score = 0;
+    for (let index = 0; index < meters.length && score < best.score; index++) {
+      const { worst, flat } = meters[index](scale);
+      error = Math.max(error, worst);
+      score = Math.max(score, worst + Math.abs(flat));
     }
-    if (score < least - 2 ** -12 / best.scale) [best, least] = [{ scale, error }, score];
+    if (score < best.score - NEGLIGIBLE / best.scale) best = { scale, error, score };
   }
   return best;
 }
 
-/** The error on the worst input, and on flat white. People notice the latter, so it counts again. */
-function errorsAt(pieces: readonly Piece[], scale: number): [worst: number, flat: number] {
-  let [worst, flat] = [0, 0];
-  for (const { value, weight, gain } of pieces) {
-    const missed = gain ? 0 : ((weight * scale - Math.round(weight * scale)) * (value.range.max - value.range.min)) / 2;
-    worst += gain ? magnitude(value.range) / 2 : Math.abs(missed);
-    flat += missed;
-  }
-  return [worst / scale, flat / scale];
+/** Measures a scale's error on the worst input, and on flat white. People notice the latter, so it counts again. */
+function errorMeter(pieces: readonly Piece[]): (scale: number) => { worst: number; flat: number } {
+  const plain = pieces.filter(({ gain }) => !gain);
+  const weights = plain.map(({ weight }) => weight);
+  const radii = plain.map(({ value: { range } }) => (range.max - range.min) / 2);
+  const gained = pieces.reduce((total, { value, gain }) => total + (gain ? magnitude(value.range) / 2 : 0), 0);
+  return (scale) => {
+    let worst = gained;
+    let flat = 0;
+    for (let index = 0; index < weights.length; index++) {
+      const factor = weights[index] * scale;
+      const missed = (factor - Math.round(factor)) * radii[index];
+      worst += Math.abs(missed);
+      flat += missed;
+    }
+    return { worst: worst / scale, flat: flat / scale };
+  };
 }

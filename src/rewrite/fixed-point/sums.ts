@@ -5,6 +5,7 @@ import type { Expr } from "../../ir/expr.ts";
 import { between, magnitude, type Range } from "../../ir/range.ts";
 import {
   atOrigin,
+  exactly,
   type Fixed,
   fitsIn,
   headroomOf,
@@ -48,6 +49,13 @@ export interface Operands {
 interface Sum {
   readonly pieces: readonly Piece[];
   readonly offset: number;
+  readonly error: number;
+}
+
+/** Pieces whose weights are nearly whole at a scale of their own. */
+interface Bundle {
+  readonly pieces: readonly Piece[];
+  readonly scale: number;
   readonly error: number;
 }
 
@@ -117,9 +125,16 @@ function* candidates(forms: readonly Form[], request: Request, operands: Operand
   const reachable = all.map((piece) => (isWholeWeight(piece) ? Infinity : MOST_I16 / Q15) * unitScale(piece));
   const scale = powerOfTwoBelow(Math.min(largestScale(short, limit), ...reachable));
   const bundled = Math.max(...short.map(({ pieces }) => pieces.filter(isBundled).length));
-  for (let count = 2; count <= Math.min(MOST_BUNDLES, bundled / SMALLEST_BUNDLE); count++)
-    yield build(short, scale, (pieces) => bundledProducts(pieces, count, scale, operands));
-  yield build(short, scale, (pieces) => pieces.map((piece) => roundedProduct(piece, scale, operands)));
+  const alone = (pieces: readonly Piece[]): Fixed[] => pieces.map((piece) => roundedProduct(piece, scale, operands));
+  for (let count = 2; count <= Math.min(MOST_BUNDLES, bundled / SMALLEST_BUNDLE); count++) {
+    const bundles = new Map(short.map(({ pieces }) => [pieces, bundlesOf(pieces.filter(isBundled), count)]));
+    if ([...bundles.values()].some((list) => list.reduce((sum, { error }) => sum + error, 0) > spare)) continue;
+    yield build(short, scale, (pieces) => [
+      ...(bundles.get(pieces) as Bundle[]).map((bundle) => bundleProduct(bundle, scale, operands)),
+      ...alone(pieces.filter((piece) => !isBundled(piece))),
+    ]);
+  }
+  yield build(short, scale, alone);
 
   // 16-bit weights, summed in 32 bits.
   const heaviest = Math.max(0, ...all.filter(({ value }) => value.op !== "const").map(sizeOf));
@@ -148,10 +163,8 @@ function sumOf({ terms, constant }: Form, limit: number, { fixedOf }: Operands):
   return { pieces: [...alike.values()].flat(), offset, error };
 }
 
-const unitOf = (value: Expr): Fixed => ({ value, scale: 1, offset: 0, error: 0 });
-
 function wholeProduct({ value, weight, gain }: Piece, scale: number, { quantize }: Operands): Fixed {
-  if (!gain) return rescaled(unitOf(value), scale, weight);
+  if (!gain) return rescaled(exactly(value), scale, weight);
   const factor = quantize(gain, weight * scale);
   const error = magnitude(value.range) / 2 / scale;
   return { value: value === int(1) ? factor : mul(value, factor), scale, offset: 0, error };
@@ -168,7 +181,7 @@ function roundedProduct(piece: Piece, scale: number, operands: Operands): Fixed 
   const factor = weight * scale;
   const missed = Math.abs(factor - Math.round(factor)) * (value.range.max - value.range.min);
   if (gain ? value.op === "const" : missed <= 1) return wholeProduct(piece, scale, operands);
-  if (!gain && isPowerOfTwo(1 / factor)) return shiftedDown({ ...unitOf(value), scale: 1 / weight }, 1 / factor);
+  if (!gain && isPowerOfTwo(1 / factor)) return shiftedDown({ ...exactly(value), scale: 1 / weight }, 1 / factor);
   const shift = nextPowerOfTwo((sizeOf(piece) * scale * Q15) / MOST_I16);
   const shifted = { value: timesWhole(value, shift), weight: weight / shift, gain };
   return highHalf(wholeProduct(shifted, scale * Q15, operands));
@@ -177,20 +190,19 @@ function roundedProduct(piece: Piece, scale: number, operands: Operands): Fixed 
 const isBundled = ({ value, gain }: Piece): boolean => !gain && headroomOf(value) >= BUNDLED_HEADROOM;
 
 /** Pieces of like weight share a bundle, so that light ones get a fine scale. */
-function bundledProducts(pieces: readonly Piece[], count: number, scale: number, operands: Operands): Fixed[] {
-  const sorted = pieces.filter(isBundled).sort((a, b) => sizeOf(b) - sizeOf(a));
+function bundlesOf(pieces: readonly Piece[], count: number): Bundle[] {
+  const sorted = pieces.toSorted((a, b) => sizeOf(b) - sizeOf(a));
   const edge = (index: number): number => Math.floor((sorted.length * index) / count);
-  const bundles = times(count, (index) => sorted.slice(edge(index), edge(index + 1))).map((bundle) => {
-    const largest = Math.min((MOST_I16 - bundle.length) / magnitude(rangeOfPieces(bundle)), FINEST_SCALE);
-    const own = bestScale([bundle], largest).scale;
-    const parts = bundle.map((piece) => wholeProduct(piece, own, operands));
-    const sum = total(parts, { ...unitOf(int(0)), scale: own });
-    return total([roundedProduct({ value: sum.value, weight: 1 / own }, scale, operands)], { ...sum, scale });
+  return times(count, (index) => sorted.slice(edge(index), edge(index + 1))).map((own) => {
+    const largest = Math.min((MOST_I16 - own.length) / magnitude(rangeOfPieces(own)), FINEST_SCALE);
+    return { pieces: own, ...bestScale([own], largest) };
   });
-  return [
-    ...bundles,
-    ...pieces.filter((each) => !isBundled(each)).map((each) => roundedProduct(each, scale, operands)),
-  ];
+}
+
+function bundleProduct({ pieces, scale: own }: Bundle, scale: number, operands: Operands): Fixed {
+  const parts = pieces.map((piece) => wholeProduct(piece, own, operands));
+  const sum = total(parts, { ...exactly(int(0)), scale: own });
+  return total([roundedProduct({ value: sum.value, weight: 1 / own }, scale, operands)], { ...sum, scale });
 }
 
 /** Adds parts that have the scale of `base`, whose offset and error count too. What varies least is added first. */

@@ -12,20 +12,28 @@ import { isPerPixel } from "./variation.ts";
 
 const ROUNDED_PRODUCT = parsePattern(`div(add(mul(x, y), ${Q15 / 2}), ${Q15})`);
 
-/** Roughly the vector instructions that a graph runs for each pixel, each counted by the bytes in its lanes. */
-export function workOf(graph: Graph): number {
+/** The nodes that are computed for each pixel. */
+export function pixelNodesOf(graph: Graph): Expr[] {
   const stages = new Set(graph.outputs.map(({ stage }) => stage));
-  let work = 0;
+  const nodes: Expr[] = [];
   for (const stage of stages) {
     for (const node of nodesOf(rootsOf(stage), (each) => isPerPixel(each, stage))) {
       if (node.op === "call") stages.add(node.stage);
-      work += weightOf(node) * bytesOf(node);
-      // Its wide steps were counted, but are not run.
-      const product = match(ROUNDED_PRODUCT, node);
-      if (product && fitsIn(product.x, MOST_I16) && fitsIn(product.y, MOST_I16)) work -= 3 * bytesOf(node.args[0]) - 2;
+      nodes.push(node);
     }
   }
-  return work;
+  return nodes;
+}
+
+/** Roughly the vector instructions that a graph runs for each pixel, each counted by the bytes in its lanes. */
+export function workOf(graph: Graph): number {
+  return pixelNodesOf(graph).reduce((work, node) => work + weightOf(node) * bytesOf(node) - fusedAway(node), 0);
+}
+
+/** A rounded product is one 16-bit instruction, where it is written as three wide ones. */
+function fusedAway(node: Expr): number {
+  const product = match(ROUNDED_PRODUCT, node);
+  return product && fitsIn(product.x, MOST_I16) && fitsIn(product.y, MOST_I16) ? 3 * bytesOf(node.args[0]) - 2 : 0;
 }
 
 function bytesOf(node: Expr): number {
