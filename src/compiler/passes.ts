@@ -45,7 +45,7 @@ export function optimize(traced: Graph, variant: Variant, liberties: Liberties, 
   const prepared = prepareVariant(stageInterleavedInputs(loosened), variant);
   const passes: Record<string, (graph: Graph) => Graph> = {
     "fix the maths": (graph) => referenceGraph(graph, liberties),
-    // Before simplifying, which would treat a channel's factor of 1 or 0 differently from its neighbours'.
+    // Before simplifying, which would treat a channel's factor of 1 differently from its neighbours'.
     "re-roll channels": rerollChannels,
     simplify: (graph) => pruneComponents(mapExpressions(graph, simplify)),
     "confine bin reads": confineBinReads,

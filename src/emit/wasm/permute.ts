@@ -32,7 +32,7 @@ const QUICK_PATTERNS: readonly (readonly number[])[] = [
 
 /** Builds a register from its 16 bytes. */
 export function permute(bytes: readonly Byte[]): Expr {
-  const sources = unique(bytes.flatMap((byte) => (typeof byte === "object" ? [byte.register] : [])));
+  const sources = unique(bytes.filter((byte) => typeof byte === "object").map((byte) => byte.register));
   const fixed = bytes.map((byte) => (typeof byte === "number" ? byte : 0));
   if (sources.length === 0) return registerConstant(fixed);
   const hasFixed = bytes.some((byte) => typeof byte === "number");

@@ -1,0 +1,209 @@
+"use calotype";
+import {
+  array,
+  clamp,
+  compile,
+  f32,
+  func,
+  i32,
+  image,
+  maximum,
+  minimum,
+  mix,
+  pipeline,
+  range,
+  scalar,
+  scan,
+  scatter,
+  sum,
+  toArray,
+  toImage,
+  u8,
+  u16,
+} from "calotype";
+import { describe, expect, test } from "vitest";
+import { explain } from "../../src/compiler/explain.ts";
+import { tracePipeline } from "../../src/language/trace-pipeline.ts";
+import { Random } from "../support/random.ts";
+
+const gray = { src: image(u8) };
+const rgb = { src: image(u8, 3) };
+const matrix = { a: array(f32, ["h", "w"]) };
+const sizeOf = (src) => [src.width, src.height];
+
+/** Each pipeline should lead the compiler to do one thing, which `shows` and `lacks` find in its explanation. */
+const CASES = {
+  "a stencil's producer slides in a ring": {
+    pipeline: pipeline(gray, ({ src }) => {
+      const across = func((x, y) => src(x - 1, y) + src(x, y) + src(x + 1, y));
+      return toImage(u16, sizeOf(src), (x, y) => across(x, y - 1) + across(x, y) + across(x, y + 1));
+    }),
+    shows: [/across: compute at output\.y\.inner, store at/, /with y folded/, /across +i16 \[0, 765\]/],
+  },
+  "a stage read once is inlined": {
+    pipeline: pipeline(gray, ({ src }) => {
+      const doubled = func((x, y) => 2 * src(x, y) + 1);
+      return toImage(u16, sizeOf(src), (x, y) => doubled(x, y) * 3);
+    }),
+    shows: [/doubled: inline/],
+  },
+  "a stage read at an unbounded index is inlined": {
+    pipeline: pipeline({ ...gray, scale: scalar(f32, 1e7) }, ({ src, scale }) => {
+      const soft = func((x, y) => src(x - 1, y) + src(x, y) + src(x + 1, y) + src(x, y + 1));
+      const at = (x) => Math.floor(x * scale);
+      return toImage(u16, sizeOf(src), (x, y) => soft(at(x), y) + soft(at(x) + 1, y));
+    }),
+    shows: [/soft: inline/],
+  },
+  "a scalar that spreads a stage's box too far takes the general variant": {
+    pipeline: pipeline({ ...gray, step: scalar(i32, 30000) }, ({ src, step }) => {
+      const soft = func((x, y) => Math.sqrt(src(x - 1, y) + src(x, y) + src(x + 1, y)));
+      return toImage(f32, sizeOf(src), (x, y) => soft(x - step, y - step) + soft(x, y) + soft(x + step, y + step));
+    }),
+    shows: [/soft: compute at/],
+  },
+  "a scan read across at an unbounded index is walked for each point": {
+    pipeline: pipeline({ ...gray, scale: scalar(f32, 0.5) }, ({ src, scale }) => {
+      const down = scan({ axis: 1, over: range(src.height), first: src, next: (above, x, y) => above + src(x, y) });
+      return toImage(i32, sizeOf(src), (x, y) => down(Math.floor(x * scale), y));
+    }),
+    shows: [/down: inline/],
+  },
+  "bins far outside a scatter's are not stored": {
+    pipeline: pipeline(gray, ({ src }) => {
+      const count = scatter([range(src.width), range(src.height)], (x, y) => ({ at: [src(x, y) >> 4], add: 1 }));
+      return toImage(i32, sizeOf(src), (x, y) => count((src(x, y) - 128) ** 3));
+    }),
+    shows: [/count\.bins: compute at root/, /band\.outer \(parallel\)/],
+  },
+  "a window separates, and a long one nests": {
+    pipeline: pipeline(gray, ({ src }) =>
+      toImage(u8, sizeOf(src), (x, y) => minimum([range(-6, 7), range(-25, 26)], (i, j) => src(x + i, y + j))),
+    ),
+    shows: [/output\.term:/, /window2:/],
+    lacks: [/minimum\(/],
+  },
+  "a long integer sum nests with its remainder": {
+    pipeline: pipeline(gray, ({ src }) => toImage(u16, sizeOf(src), (x, y) => sum(range(-7, 8), (i) => src(x + i, y)))),
+    shows: [/output\.window:/],
+  },
+  "a run-time window separates and keeps a ring": {
+    pipeline: pipeline({ ...gray, radius: scalar(i32, 2) }, ({ src, radius }) => {
+      const reach = range(-radius, radius + 1);
+      return toImage(u8, sizeOf(src), (x, y) => maximum([reach, reach], (i, j) => src(x + i, y + j)));
+    }),
+    shows: [/output\.term: compute at output/],
+  },
+  "a reduction over an image runs in bands": {
+    pipeline: pipeline(rgb, ({ src }) => {
+      const total = sum([range(3), range(src.width), range(src.height)], (c, x, y) => src(x, y, c));
+      return toImage(i32, sizeOf(src), (x, y) => total - src(x, y, 1));
+    }),
+    shows: [/total\.bands:/, /total\.columns:/],
+  },
+  "a reduction along rows runs in lanes": {
+    pipeline: pipeline(matrix, ({ a }) => {
+      const peak = func((i) => maximum(range(a.shape[1]), (j) => a(i, j)));
+      return toArray(f32, a.shape, (i, j) => a(i, j) - peak(i));
+    }),
+    shows: [/peak\.partial:/],
+  },
+  "a costly curve of a byte becomes one table": {
+    pipeline: pipeline({ ...rgb, gamma: scalar(f32, 2.2) }, ({ src, gamma }) =>
+      toImage(u8, [...sizeOf(src), 3], (x, y) =>
+        src(x, y)
+          .reverse()
+          .map((v) => 255 * (v / 255) ** gamma),
+      ),
+    ),
+    shows: [/output\.table: compute at root/],
+    lacks: [/table2/],
+    tolerance: 1,
+  },
+  "channels re-roll, with their own constants": {
+    pipeline: pipeline(rgb, ({ src }) => toImage(u16, [...sizeOf(src), 3], (x, y, c) => src(x, y, c) * [1, 2, 7][c])),
+    shows: [/src<u8>\[.*output\.c\]/],
+  },
+  "siblings share a loop": {
+    pipeline: pipeline(gray, ({ src }) => {
+      const dx = func((x, y) => src(x + 1, y) - src(x - 1, y) + src(x + 1, y + 1) - src(x - 1, y + 1));
+      const dy = func((x, y) => src(x, y + 1) - src(x, y - 1) + src(x + 1, y + 1) - src(x + 1, y - 1));
+      const product = (x, y) => dx(x, y) * dy(x, y);
+      return toImage(i32, sizeOf(src), (x, y) => product(x - 1, y) + product(x, y) + product(x + 1, y));
+    }),
+    shows: [/compute with d[xy]/],
+  },
+  "a transposition runs in blocks": {
+    pipeline: pipeline(rgb, ({ src }) => toImage(u8, [src.height, src.width, 3], (x, y) => src(y, src.height - 1 - x))),
+    shows: [/y\.inner \(\d+ lanes\), x \(\d+ lanes\)/],
+  },
+  "a product of matrices runs in register tiles on a packed panel": {
+    pipeline: pipeline(matrix, ({ a }) =>
+      toArray(f32, [a.shape[1], a.shape[1]], (i, j) => sum(range(a.shape[0]), (k) => a(k, i) * a(k, j))),
+    ),
+    shows: [/a\.panel: copy a for output/, /i0 \(\d+ lanes\)/],
+    tolerance: 1e-3,
+  },
+  "a row's parity and neighbouring gathers leave the result alone": {
+    pipeline: pipeline({ ...gray, curve: array(f32, [18]) }, ({ src, curve }) =>
+      toImage(f32, sizeOf(src), (x, y) => {
+        const knot = clamp(src(x, y) >> 4, 0, 16);
+        return y % 2 === 0 ? mix(curve(knot), curve(knot + 1), 0.25) : src(x - 1, y) * 3 + src(x + 1, y) * 5;
+      }),
+    ),
+    shows: [/output: compute at root/],
+    tolerance: 1e-5,
+  },
+};
+
+function argumentsFor({ inputs }, width, height) {
+  const random = new Random(width);
+  const make = (input) => {
+    if (input.kind === "scalar") return input.fallback;
+    if (input.kind === "image") {
+      return {
+        width,
+        height,
+        data: Uint8Array.from({ length: width * height * input.channels }, () => random.integer(0, 255)),
+      };
+    }
+    const shape = input.shape.map((extent) =>
+      typeof extent === "number" ? extent : { h: height, w: width }[extent.name],
+    );
+    return {
+      shape,
+      data: Float32Array.from({ length: shape.reduce((a, b) => a * b) }, () => random.integer(-99, 99) / 32),
+    };
+  };
+  return Object.fromEntries(inputs.fields.map(([name, input]) => [name, make(input)]));
+}
+
+describe.each(Object.entries(CASES))("%s", (_, { pipeline, shows, lacks = [], tolerance = 0 }) => {
+  const { graph, signature } = tracePipeline(pipeline);
+
+  test("as its explanation shows", () => {
+    const text = explain(graph, signature, { reproducible: false, tolerance: 0 });
+    for (const pattern of shows) expect(text).toMatch(pattern);
+    for (const pattern of lacks) expect(text).not.toMatch(pattern);
+  });
+
+  test("and the result is the interpreter's", async () => {
+    const [judge, ...runs] = await Promise.all(
+      ["interpreter", "wasm", "auto"].map((target) => compile(pipeline, { target })),
+    );
+    for (const [width, height] of [
+      [1, 1],
+      [5, 40],
+      [71, 9],
+    ]) {
+      const args = argumentsFor(signature, width, height);
+      const expected = judge.sync(args).data;
+      for (const run of runs) {
+        const { data } = run.sync(args);
+        expect(Math.max(...Array.from(expected, (value, index) => Math.abs(value - data[index])))).toBeLessThanOrEqual(
+          tolerance + 1e-5,
+        );
+      }
+    }
+  }, 30_000);
+});
