@@ -1,4 +1,5 @@
 import type { Expr, Variable } from "./expr.ts";
+import { rootsOf, type Stage } from "./graph.ts";
 import type { Range } from "./range.ts";
 import type { Type } from "./types.ts";
 
@@ -8,6 +9,7 @@ export type Payload<Node extends Expr> = Omit<Node, keyof Expr>;
 /** What is remembered on a node itself, which is far quicker than a `WeakMap` and lasts just as long. */
 export interface Notes {
   readonly isFromMemory: boolean;
+  readonly isChecked: boolean;
   /** The simplifier's. */
   simplest: Expr | undefined;
   linear: unknown;
@@ -28,11 +30,14 @@ export function createNode<Node extends Expr>(
   free: readonly Variable[] = freeIn(args),
 ): Node {
   const isFromMemory = op === "call" || op === "read" || op === "load" || args.some(readsMemory);
+  const callee = op === "call" ? (payload as unknown as { stage: Stage }).stage : undefined;
+  const isChecked = op === "within" || args.some(mayFail) || (callee !== undefined && rootsOf(callee).some(mayFail));
   // Every node has the fields of every kind, since engines are slow in code that meets objects of many shapes.
+  // Even one count of lanes that is held as a double would change the shape.
   // biome-ignore format: a line for each purpose
   const node = {
-    id: nextId++, op, type, lanes, args, range, free,
-    isFromMemory, simplest: undefined, linear: undefined,
+    id: nextId++, op, type, lanes: lanes | 0, args, range, free,
+    isFromMemory, isChecked, simplest: undefined, linear: undefined,
     isClosed: op === "const", tag: "", numbers: undefined, users: undefined, even: undefined, odd: undefined,
     value: undefined, name: undefined, slot: undefined, role: undefined, stage: undefined, component: undefined,
     buffer: undefined, fault: undefined, reducer: undefined, variable: undefined, state: undefined,
@@ -44,6 +49,11 @@ export function createNode<Node extends Expr>(
 /** Whether a value depends on memory, as opposed to coordinates and parameters alone. */
 export function readsMemory(node: Expr): boolean {
   return (node as Expr & Notes).isFromMemory;
+}
+
+/** Whether computing a value may reject the call, through a `within` in it or in a stage that it calls. */
+export function mayFail(node: Expr): boolean {
+  return (node as Expr & Notes).isChecked;
 }
 
 export function freeIn(nodes: readonly Expr[]): readonly Variable[] {

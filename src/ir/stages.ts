@@ -36,8 +36,10 @@ export function callsOf(stage: Stage): readonly Call[] {
   return getOrInsert(calls, stage, () => nodesOf(rootsOf(stage)).filter((node) => node.op === "call"));
 }
 
-export function producersOf(stage: Stage): Stage[] {
-  return unique(callsOf(stage).map((each) => each.stage));
+const producers = new WeakMap<Stage, readonly Stage[]>();
+
+export function producersOf(stage: Stage): readonly Stage[] {
+  return getOrInsert(producers, stage, () => unique(callsOf(stage).map((each) => each.stage)));
 }
 
 /** The stages that the outputs need, each after its producers. */

@@ -31,9 +31,9 @@ export class LaneChooser {
   /** Asks for the low `bits` bits of a root. Every root is asked for before any is taken. */
   want(root: Expr, bits: number, downstream: number): void {
     // Demands only rise, in a few steps, so a node is planned again a few times at most.
-    const pending: [Expr, Demand][] = [[root, { bits, downstream }]];
+    const pending = [{ node: root, wanted: { bits, downstream } }];
     for (let next = pending.pop(); next; next = pending.pop()) {
-      const [node, wanted] = next;
+      const { node, wanted } = next;
       const earlier = this.#demands.get(node);
       const demand = node.type === "int" || node.type === "bool" ? raised(node, wanted, earlier) : NO_DEMAND;
       if (earlier && earlier.bits === demand.bits && earlier.downstream === demand.downstream) continue;
@@ -44,19 +44,18 @@ export class LaneChooser {
         bits: plan.operandBits ?? ALL_BITS,
         downstream: plan.widens ? Math.max(plan.bits, demand.downstream) : plan.bits,
       };
-      for (const operand of plan.operands) pending.push([operand, passed]);
+      for (const operand of plan.operands) pending.push({ node: operand, wanted: passed });
     }
   }
 
   /** A root as machine operations. An integer comes in lanes of `bits`. */
   take(root: Expr, bits: number): Expr {
-    const pending = [root];
+    // A gap says that the node beneath it has its operands' values.
+    const pending: (Expr | undefined)[] = [root];
     while (pending.length > 0) {
-      const node = pending[pending.length - 1];
-      const plan = this.#plans.get(node) as Plan;
-      const missing = this.#values.has(node) ? [] : plan.operands.filter((operand) => !this.#values.has(operand));
-      if (missing.length > 0) pending.push(...missing);
-      else if (!this.#values.has(pending.pop() as Expr)) this.#values.set(node, this.#build(node, plan));
+      const node = pending.pop();
+      if (!node) this.#build(pending.pop() as Expr);
+      else if (!this.#values.has(node)) pending.push(node, undefined, ...(this.#plans.get(node) as Plan).operands);
     }
     return this.#fit(root, bits);
   }
@@ -69,16 +68,15 @@ export class LaneChooser {
     }) as Variable;
   }
 
-  #build(node: Expr, { operands, bits, widens, build }: Plan): Expr {
+  #build(node: Expr): void {
+    const { operands, bits, widens, build } = this.#plans.get(node) as Plan;
     const vectors = widens ? operands.filter(({ type, lanes }) => type === "int" && lanes > 1) : [];
     const upstream = Math.min(...vectors.map((each) => bitsOf((this.#values.get(each) as Expr).type)));
     const { downstream } = this.#demands.get(node) as Demand;
     const isExact = (each: Expr): boolean => bitsFor(each.range) <= (this.#demands.get(each) as Demand).bits;
     const width = vectors.length > 0 && operands.every(isExact) ? Math.max(bits, Math.min(upstream, downstream)) : bits;
-    return build(
-      operands.map((operand) => this.#fit(operand, width)),
-      bitsType(width),
-    );
+    const values = operands.map((operand) => this.#fit(operand, width));
+    this.#values.set(node, build(values, bitsType(width)));
   }
 
   #fit(node: Expr, bits: number): Expr {

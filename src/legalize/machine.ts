@@ -37,7 +37,7 @@ export function machine(op: MachineOp, type: Type, ...args: Expr[]): Expr {
 }
 
 export function bitsType(bits: number): BitsType {
-  return `b${bits}` as BitsType;
+  return bits === 8 ? "b8" : bits === 16 ? "b16" : bits === 32 ? "b32" : "b64";
 }
 
 const BITS: Partial<Record<Type, number>> = { b8: 8, b16: 16, b32: 32, b64: 64, f32: 32, f64: 64 };
@@ -63,11 +63,15 @@ export function fitsUnsigned(range: Range, bits: number): boolean {
 
 /** The narrowest lanes that tell a range's values apart. */
 export function bitsFor(range: Range): number {
-  return [8, 16, 32].find((bits) => fitsSigned(range, bits) || fitsUnsigned(range, bits)) ?? 64;
+  return lanesToHold(range.min >= 0 ? range.max : 2 * Math.max(range.max, -1 - range.min));
 }
 
 export function signedBitsFor(range: Range): number {
-  return [8, 16, 32].find((bits) => fitsSigned(range, bits)) ?? 64;
+  return lanesToHold(2 * Math.max(range.max, -1 - range.min));
+}
+
+function lanesToHold(size: number): number {
+  return size < 2 ** 8 ? 8 : size < 2 ** 16 ? 16 : size < 2 ** 32 ? 32 : 64;
 }
 
 export function signFor(range: Range, bits: number): Sign {

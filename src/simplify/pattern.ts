@@ -7,7 +7,8 @@ import type { Type } from "../ir/types.ts";
  * Written as `min(add(x, c0), 255)`. A name matches any expression, the same one each time, and a name that
  * starts with `c` matches only a constant.
  */
-export type Pattern = string | number | { readonly op: Operator; readonly args: readonly Pattern[] };
+export type Pattern =
+  string | number | { readonly op: Operator; readonly args: readonly Pattern[]; readonly swaps: boolean };
 
 export type Bindings = Readonly<Record<string, Expr>>;
 
@@ -20,7 +21,7 @@ export function parsePattern(text: string): Pattern {
     tokens.pop();
     while (tokens.at(-1) !== ")") args.push(parse());
     tokens.pop();
-    return { op: word as Operator, args };
+    return { op: word as Operator, args, swaps: commutes(word) };
   };
   return parse();
 }
@@ -70,7 +71,7 @@ function bind(pattern: Pattern, node: Expr, count: number): number {
   }
   if (node.op !== pattern.op) return FAILED;
   const inOrder = bindAll(pattern.args, node.args, count, 0);
-  return inOrder === FAILED && commutes(node.op) ? bindAll(pattern.args, node.args, count, 1) : inOrder;
+  return inOrder === FAILED && pattern.swaps ? bindAll(pattern.args, node.args, count, 1) : inOrder;
 }
 
 function bindAll(patterns: readonly Pattern[], nodes: readonly Expr[], start: number, swap: 0 | 1): number {

@@ -22,7 +22,9 @@ for (const rule of RULES) {
 
 /** The first rule that applies to a node, and what it makes of it. */
 export function ruleFor(node: Expr): { rule: Rule; result: Expr } | undefined {
-  for (const { rule, from, to } of rulesByOperator.get(node.op) ?? []) {
+  const candidates = rulesByOperator.get(node.op);
+  for (let index = 0; candidates && index < candidates.length; index++) {
+    const { rule, from, to } = candidates[index];
     const bound = match(from, node);
     if (!bound || (bound.x && !rule.types.some((type) => type === bound.x.type))) continue;
     if (bound.n && bound.n.type !== "int") continue;
@@ -40,7 +42,7 @@ function step(node: Expr): Expr {
       args.map((at) => canonicalSum(linearOf(at))),
     );
   if (op === "mux" && args.slice(2).every((each) => each === args[1])) return args[1];
-  if (commutes(op) && args[0].op === "const" && args[1].op !== "const") return withArgs(node, args.toReversed());
+  if (args[0]?.op === "const" && commutes(op) && args[1].op !== "const") return withArgs(node, args.toReversed());
   const canonical = readsMemory(node) ? node : canonicalIndex(node);
   return canonical === node ? (ruleFor(node)?.result ?? node) : canonical;
 }

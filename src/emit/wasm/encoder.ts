@@ -8,12 +8,29 @@ export type WasmType = keyof typeof VALUE_TYPES;
 
 /** Writes WebAssembly's binary format. */
 export class Encoder {
-  readonly bytes: number[] = [];
+  #buffer = new Uint8Array(64);
+  #length = 0;
+
+  get bytes(): Uint8Array<ArrayBuffer> {
+    return this.#buffer.slice(0, this.#length);
+  }
+
+  #reserve(count: number): void {
+    if (this.#length + count <= this.#buffer.length) return;
+    const larger = new Uint8Array(2 * (this.#length + count));
+    larger.set(this.#buffer);
+    this.#buffer = larger;
+  }
+
+  #byte(value: number): void {
+    if (this.#length === this.#buffer.length) this.#reserve(1);
+    this.#buffer[this.#length++] = value;
+  }
 
   unsigned(value: number): this {
     let rest = value;
-    for (; rest >= 0x80; rest >>>= 7) this.bytes.push((rest & 0x7f) | 0x80);
-    this.bytes.push(rest);
+    for (; rest >= 0x80; rest >>>= 7) this.#byte((rest & 0x7f) | 0x80);
+    this.#byte(rest);
     return this;
   }
 
@@ -22,13 +39,15 @@ export class Encoder {
       const low = rest - 128 * Math.floor(rest / 128);
       rest = Math.floor(rest / 128);
       const isLast = rest === (low & 0x40 ? -1 : 0);
-      this.bytes.push(isLast ? low : low | 0x80);
+      this.#byte(isLast ? low : low | 0x80);
       if (isLast) return this;
     }
   }
 
   raw(bytes: ArrayLike<number>): this {
-    for (let index = 0; index < bytes.length; index++) this.bytes.push(bytes[index]);
+    this.#reserve(bytes.length);
+    this.#buffer.set(bytes, this.#length);
+    this.#length += bytes.length;
     return this;
   }
 
@@ -49,8 +68,9 @@ export class Encoder {
 
   /** An instruction whose immediates are all unsigned numbers: indices, lanes, alignments and offsets. */
   op(name: string, ...immediates: number[]): this {
-    this.raw(OPCODES.get(name) ?? bug(`WebAssembly has no ${name}`));
-    for (const immediate of immediates) this.unsigned(immediate);
+    const opcode = OPCODES.get(name) ?? bug(`WebAssembly has no ${name}`);
+    for (let index = 0; index < opcode.length; index++) this.#byte(opcode[index]);
+    for (let index = 0; index < immediates.length; index++) this.unsigned(immediates[index]);
     return this;
   }
 
@@ -75,7 +95,7 @@ export interface FunctionType {
 export interface WasmFunction extends FunctionType {
   readonly exported: boolean;
   readonly locals: readonly WasmType[];
-  readonly code: readonly number[];
+  readonly code: Uint8Array;
 }
 
 /** A module that imports `imports` and a shared memory from `env`. Functions are numbered from the imports on. */
@@ -115,5 +135,5 @@ export function encodeModule(
     names.list(all, ({ name }, index) => names.unsigned(index).name(name));
     out.name("name").unsigned(1).sized(names.bytes);
   });
-  return Uint8Array.from(module.bytes);
+  return module.bytes;
 }

@@ -87,7 +87,8 @@ function writeFunction(name: string, source: For | { readonly body: Statement },
     );
   const roots = localStatements(source.body).flatMap(rootsOf);
   const out = new Encoder();
-  const values = new ValueWriter(out, task ? 2 : 1, roots);
+  const nodes = nodesOf(roots);
+  const values = new ValueWriter(out, task ? 2 : 1, roots, nodes);
   const block = task ? values.newLocal("i32") : 0;
   const fromSlot = (holder: number, type: string, slot: number): Encoder =>
     out.op("local.get", holder).op(`${type}.load`, 0, SLOT_BYTES * slot);
@@ -105,7 +106,7 @@ function writeFunction(name: string, source: For | { readonly body: Statement },
         values.keep(each);
       }
     }
-    for (const node of nodesOf(roots)) {
+    for (const node of nodes) {
       const address = node.op === "var" ? addresses.get(node) : undefined;
       if (address && "of" in address)
         out

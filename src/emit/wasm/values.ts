@@ -1,10 +1,21 @@
 import { getOrInsert } from "../../base/collections.ts";
 import { bug } from "../../base/errors.ts";
 import { partsOfLoop } from "../../ir/build.ts";
-import type { Expr, Loop, Variable } from "../../ir/expr.ts";
+import type { Expr, Instruction, Loop, Variable } from "../../ir/expr.ts";
 import { finder, nodesOf } from "../../ir/traverse.ts";
 import type { Encoder, WasmType } from "./encoder.ts";
 import { wasmTypeOf } from "./scalars.ts";
+
+/** What a block of code has computed, and the locals that it has taken. */
+class Scope {
+  readonly nodes: Expr[] = [];
+  readonly locals = new Set<number>();
+  /** For nodes whose locals are to be given back after their last use. */
+  readonly usesLeft = new Map<Expr, number>();
+}
+
+/** Engines allow 50,000 locals. Past this many, a function hoists no more, and gives locals back as soon as it can. */
+const PLENTY_OF_LOCALS = 4096;
 
 /**
  * Emits the values of one function. A shared node is computed once and kept in a local for the rest of its scope,
@@ -17,31 +28,31 @@ export class ValueWriter {
   readonly #uses = new Map<Expr, number>();
   /** A loop's components lie in the locals of its variables. */
   readonly #held = new Map<Expr, readonly number[]>();
-  /** The nodes that each open scope has computed, with the locals that it has taken. */
-  readonly #scopes: { nodes: Expr[]; locals: number[] }[] = [{ nodes: [], locals: [] }];
+  #scope = new Scope();
   readonly #spare = new Map<WasmType, number[]>();
 
-  constructor(out: Encoder, parameterCount: number, roots: readonly Expr[]) {
+  /** `nodes` are all those under `roots`. */
+  constructor(out: Encoder, parameterCount: number, roots: readonly Expr[], nodes: readonly Expr[]) {
     this.#out = out;
     this.#firstLocal = parameterCount;
-    for (const used of [...roots, ...nodesOf(roots).flatMap(({ args }) => args)])
-      this.#uses.set(used, (this.#uses.get(used) ?? 0) + 1);
+    const count = (used: Expr): unknown => this.#uses.set(used, (this.#uses.get(used) ?? 0) + 1);
+    roots.forEach(count);
+    for (const node of nodes) node.args.forEach(count);
   }
 
   /** Runs `write`, and then forgets what it computed, which code outside it cannot rely on. */
   scoped(write: () => void): void {
-    const scope = { nodes: [], locals: [] };
-    this.#scopes.push(scope);
+    const outer = this.#scope;
+    this.#scope = new Scope();
     write();
-    this.#scopes.pop();
-    for (const node of scope.nodes) this.#held.delete(node);
-    for (const local of scope.locals)
-      getOrInsert(this.#spare, this.locals[local - this.#firstLocal], () => []).push(local);
+    for (const node of this.#scope.nodes) this.#held.delete(node);
+    for (const local of this.#scope.locals) this.#giveBack(local);
+    this.#scope = outer;
   }
 
   newLocal(type: WasmType): number {
     const local = this.#spare.get(type)?.pop() ?? this.#firstLocal + this.locals.push(type) - 1;
-    this.#scopes[this.#scopes.length - 1].locals.push(local);
+    this.#scope.locals.add(local);
     return local;
   }
 
@@ -50,50 +61,65 @@ export class ValueWriter {
     const local = this.newLocal(wasmTypeOf(node.type));
     this.#out.op(op, local);
     this.#hold(node, [local]);
+    if (op === "local.tee" && this.#isCrowded) this.#scope.usesLeft.set(node, (this.#uses.get(node) as number) - 1);
+    else this.#scope.usesLeft.delete(node);
     return local;
   }
 
   /** Forgets what was loaded through `addresses`, since it is about to change. */
   forget(addresses: ReadonlySet<Variable>): void {
+    const isAffected = byFreeVariables((free) => free.some((each) => addresses.has(each)));
     for (const node of this.#held.keys()) {
-      if (dependsOnMemory(node) && node.free.some((each) => addresses.has(each))) this.#held.delete(node);
+      if (isAffected(node.free) && dependsOnMemory(node)) this.#held.delete(node);
     }
   }
 
   /** Computes the largest parts of `roots` that use none of the variables in `changing` and none yet to be bound. */
   hoist(roots: readonly Expr[], changing: ReadonlySet<Variable>): void {
-    const isSteady = (node: Expr): boolean =>
-      node.free.every((each) => this.#held.has(each) && !(changing.has(each) && dependsOnMemory(node)));
+    const isBound = byFreeVariables((free) => free.every((each) => this.#held.has(each)));
+    const isAffected = byFreeVariables((free) => free.some((each) => changing.has(each)));
     const steady: Expr[] = [];
     nodesOf(roots, (node) => {
       if (this.#held.has(node) || node.op === "const") return false;
       const isValue = node.type !== "tuple" || node.op === "loop";
-      if (isValue && isSteady(node)) steady.push(node);
-      return !isValue || !isSteady(node);
+      const isSteady = isValue && isBound(node.free) && !(isAffected(node.free) && dependsOnMemory(node));
+      if (isSteady) steady.push(node);
+      return !isSteady;
     });
     for (const node of steady) {
-      if (this.#held.has(node)) continue;
+      if (this.#held.has(node) || this.#isCrowded) continue;
       if (node.op === "loop") this.#loop(node);
       else this.push(node, true);
     }
+    // A loop follows, and each of its iterations needs what is held now.
+    this.#scope.usesLeft.clear();
   }
 
   /** Leaves a value on the stack, or else in a local if `aside` is set. A store leaves nothing. */
   push(root: Expr, aside = false): void {
-    const pending: [node: Expr, hasOperands: boolean][] = [[root, false]];
-    for (let next = pending.pop(); next; next = pending.pop()) {
-      const [node, hasOperands] = next;
-      if (node.op === "instruction" && hasOperands) {
-        if (node.name === "v128.const") this.#out.op(node.name).raw(node.immediates);
-        else this.#out.op(node.name, ...node.immediates);
-        const isShared = node.type !== "tuple" && this.#uses.get(node) !== 1;
-        if (isShared && !(aside && node === root)) this.keep(node, "local.tee");
-      } else if (node.op === "instruction" && !this.#held.has(node)) {
-        pending.push([node, true]);
-        for (let index = node.args.length - 1; index >= 0; index--) pending.push([node.args[index], false]);
+    // A gap says that the instruction beneath it has its operands on the stack.
+    const pending: (Expr | undefined)[] = [root];
+    while (pending.length > 0) {
+      const node = pending.pop();
+      if (!node) this.#write(pending.pop() as Instruction, aside && pending.length === 0);
+      else if (node.op === "instruction" && !this.#held.has(node)) {
+        pending.push(node, undefined);
+        for (let index = node.args.length - 1; index >= 0; index--) pending.push(node.args[index]);
       } else this.#pushLeaf(node);
     }
     if (aside) this.keep(root);
+  }
+
+  get #isCrowded(): boolean {
+    return this.locals.length >= PLENTY_OF_LOCALS;
+  }
+
+  #write(node: Instruction, isKeptAside: boolean): void {
+    const isConstant = node.name === "v128.const";
+    if (isConstant) this.#out.op(node.name).raw(node.immediates);
+    else this.#out.op(node.name, ...node.immediates);
+    const isShared = node.type !== "tuple" && this.#uses.get(node) !== 1;
+    if (isShared && !isKeptAside && !(isConstant && this.#isCrowded)) this.keep(node, "local.tee");
   }
 
   #pushLeaf(node: Expr): void {
@@ -101,14 +127,26 @@ export class ValueWriter {
       this.#out.constant(wasmTypeOf(node.type), node.value);
       return;
     }
-    const [holder, component] = node.op === "pick" ? [node.args[0], node.component] : [node, 0];
+    const holder = node.op === "pick" ? node.args[0] : node;
     if (holder.op === "loop" && !this.#held.has(holder)) this.#loop(holder);
-    this.#out.op("local.get", this.#held.get(holder)?.[component] ?? bug(`a ${node.op} has no value in WebAssembly`));
+    const locals = this.#held.get(holder) ?? bug(`a ${node.op} has no value in WebAssembly`);
+    this.#out.op("local.get", locals[node.op === "pick" ? node.component : 0]);
+    const left = this.#scope.usesLeft.get(node);
+    if (left !== undefined) this.#scope.usesLeft.set(node, left - 1);
+    if (left === 1) {
+      this.#held.delete(node);
+      this.#giveBack(locals[0]);
+    }
   }
 
   #hold(node: Expr, locals: readonly number[]): void {
     this.#held.set(node, locals);
-    this.#scopes[this.#scopes.length - 1].nodes.push(node);
+    this.#scope.nodes.push(node);
+  }
+
+  #giveBack(local: number): void {
+    this.#scope.locals.delete(local);
+    getOrInsert(this.#spare, this.locals[local - this.#firstLocal], () => []).push(local);
   }
 
   #loop(node: Loop): void {
@@ -134,6 +172,12 @@ export class ValueWriter {
     this.#out.op("br", 0).op("end").op("end");
     this.#hold(node, locals);
   }
+}
+
+/** Memoizes a test, since most nodes share their lists of variables. */
+function byFreeVariables(test: (free: readonly Variable[]) => boolean): (free: readonly Variable[]) => boolean {
+  const answers = new Map<readonly Variable[], boolean>();
+  return (free) => answers.get(free) ?? getOrInsert(answers, free, () => test(free));
 }
 
 const dependsOnMemory = finder((node) => node.op === "instruction" && node.name.includes(".load"));
