@@ -1,4 +1,4 @@
-import { getOrInsert, times } from "../base/collections.ts";
+import { times } from "../base/collections.ts";
 import type { Site } from "../base/errors.ts";
 import * as ir from "../ir/build.ts";
 import type { Expr, Variable } from "../ir/expr.ts";
@@ -8,6 +8,7 @@ import { isNumeric, isStructure, isTruth } from "../trace/merge.ts";
 import { made } from "../trace/objects.ts";
 import { inStage, perSession, refuse, session, tick } from "../trace/session.ts";
 import { booleanToInt, Choice, describe, lift, record, type Traced, VARYING } from "../trace/values.ts";
+import { runTask } from "./nesting.ts";
 
 // What every kind of stage shares.
 
@@ -52,22 +53,29 @@ export function tracedOnce<Instance>(
 ): (rank: number) => Instance {
   const instances = perSession(() => new Map<number, Instance>());
   let tracing = false;
-  return (rank) =>
-    getOrInsert(instances(), rank, () => {
-      if (tracing) {
-        refuse(
-          "recursive-stage",
-          `The stage \`${definition.label}\` reads itself.`,
-          "Use `scan` for a recurrence. To build on an earlier stage, keep that one in a `const` of its own.",
-        );
-      }
-      tracing = true;
-      try {
-        return traceStage(definition, () => trace(rank));
-      } finally {
+  return (rank) => {
+    const known = instances().get(rank);
+    if (known) return known;
+    if (tracing) {
+      refuse(
+        "recursive-stage",
+        `The stage \`${definition.label}\` reads itself.`,
+        "Use `scan` for a recurrence. To build on an earlier stage, keep that one in a `const` of its own.",
+      );
+    }
+    tracing = true;
+    runTask({
+      definedAt: definition.definedAt,
+      trace() {
+        const instance = traceStage(definition, () => trace(rank));
+        return () => instances().set(rank, instance);
+      },
+      close() {
         tracing = false;
-      }
+      },
     });
+    return instances().get(rank) as Instance;
+  };
 }
 
 export function gridVariables(rank: number): Variable[] {

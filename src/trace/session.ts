@@ -86,8 +86,7 @@ export function inSession<Result>(trace: () => Result): Result {
       return result;
     } catch (error) {
       if (error instanceof RangeError && /call stack/.test(error.message)) {
-        const remedy =
-          "Make sure that each recursion ends, and split a chain of many hundred stages into two pipelines.";
+        const remedy = "Make sure that each recursion ends, and write a very deep one as a loop.";
         session.refusal ??= new CalotypeError(refusalHere("too-deep", "Tracing ran out of stack.", remedy));
       }
       throw session.refusal ?? error;
