@@ -5,7 +5,7 @@ import type { Call, Expr, Loop, Variable } from "../ir/expr.ts";
 import type { Func, Graph, Output, Scan, Span, Stage } from "../ir/graph.ts";
 import { between, type Range } from "../ir/range.ts";
 import { mapRoots, rootsOf, stagesOf } from "../ir/stages.ts";
-import { finder, folder, nodesOf, substitute, uses } from "../ir/traverse.ts";
+import { folder, mayFail, nodesOf, substitute, uses } from "../ir/traverse.ts";
 import { clampedCheck } from "./discharge-checks.ts";
 import { conditionOf, isBranch } from "./laziness.ts";
 
@@ -21,10 +21,6 @@ interface CheckedStage {
 }
 
 const NONE: Expr = int(0);
-
-const mayFail: (node: Expr) => boolean = finder(
-  (node) => node.op === "within" || (node.op === "call" && rootsOf(node.stage).some(mayFail)),
-);
 
 /**
  * Turns each check into a clamp, and its failure into data that flows only along the operands that are needed. One

@@ -1,27 +1,11 @@
 import { CalotypeError, type Refusal } from "../base/errors.ts";
-import {
-  abs,
-  apply,
-  call,
-  constant,
-  eq,
-  le,
-  lt,
-  mul,
-  not,
-  reduce,
-  select,
-  toReal,
-  withArgs,
-  within,
-} from "../ir/build.ts";
+import { abs, apply, call, constant, le, mul, reduce, select, toReal, withArgs, within } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
 import type { Graph, Stage } from "../ir/graph.ts";
 import { between, clampRange, magnitude } from "../ir/range.ts";
-import { mapRoots, rootsOf, stagesOf } from "../ir/stages.ts";
+import { mapRoots, stagesOf } from "../ir/stages.ts";
 import { finder, folder } from "../ir/traverse.ts";
 import type { Variant } from "./assumptions.ts";
-import { strictCount } from "./laziness.ts";
 
 /** The widest range that fits, with ends that doubles hold exactly. */
 export const SIGNED_64_BITS = between(-(2 ** 63 - 2 ** 10), 2 ** 63 - 2 ** 10);
@@ -54,7 +38,7 @@ export function checkOverflow(graph: Graph, variant: Variant): Graph {
     const fault = overflowFault(stage);
     const check = folder<Expr>((old, args) => {
       const node =
-        old.op === "call" ? call(replaced.get(old.stage) as Stage, old.component, args) : keepingChecks(old, args);
+        old.op === "call" ? call(replaced.get(old.stage) as Stage, old.component, args) : withArgs(old, args);
       const estimate = isTooWide(node) ? estimateOf(node) : undefined;
       if (!estimate) return node;
       const { min, max } = clampRange(node.range, between(-LIMIT, LIMIT));
@@ -67,24 +51,6 @@ export function checkOverflow(graph: Graph, variant: Variant): Graph {
   const outputs = graph.outputs.map((output) => ({ ...output, stage: replaced.get(output.stage) as Stage }));
   return { ...graph, outputs };
 }
-
-/**
- * `withArgs`, except that a checked operand is never folded away. `checked > 1e20` is false by its range, but only
- * because the check would reject the call, so the result is tied to the operand by a test that ranges cannot decide.
- */
-export function keepingChecks(node: Expr, args: readonly Expr[]): Expr {
-  const result = withArgs(node, args);
-  if (result.op !== "const") return result;
-  const checked = args.slice(0, strictCount(node)).find(isChecked);
-  if (!checked) return result;
-  const never = checked.type === "bool" ? not(eq(checked, checked)) : lt(checked, checked);
-  const other = result.value + (result.value < node.range.max ? 1 : -1);
-  return select(never, constant(result.type, other), result);
-}
-
-const isChecked: (node: Expr) => boolean = finder((node) =>
-  node.op === "call" ? rootsOf(node.stage).some(isChecked) : node.op === "within" && node.fault.code === OVERFLOW,
-);
 
 function tooWide({ range }: Expr, fault: Refusal): CalotypeError {
   const bits = Math.floor(Math.log2(magnitude(range))) + 2;

@@ -1,12 +1,12 @@
 import type { Refusal } from "../base/errors.ts";
-import { bool, loop, rangeOfSpan, reduce, sub, variable, within } from "../ir/build.ts";
+import { bool, loop, rangeOfSpan, reduce, sub, variable, withArgs, within } from "../ir/build.ts";
 import type { Call, Expr, Loop, Reduce, Variable } from "../ir/expr.ts";
 import type { Scan, Scatter, Span, Stage } from "../ir/graph.ts";
 import { clampRange, type Range } from "../ir/range.ts";
 import { folder, type Rewrite } from "../ir/traverse.ts";
 import { boundState, limitsOfState } from "./accumulators.ts";
 import { type Recurrence, recurrenceOf } from "./growth.ts";
-import { keepingChecks, overflowFault, SIGNED_64_BITS } from "./overflow.ts";
+import { overflowFault, SIGNED_64_BITS } from "./overflow.ts";
 
 /** Remakes a call at new coordinates. `isTrial` marks one made while trying out ranges, which will be thrown away. */
 export type Linker = (call: Call, at: readonly Expr[], isTrial: boolean) => Expr;
@@ -33,7 +33,7 @@ export function rebuildStage(stage: Stage, ranges: readonly Range[], link: Linke
 
 function createFrame(settings: Omit<Frame, "rewrite">, known: (node: Expr) => Expr | undefined): Frame {
   const rewrite: Rewrite = folder<Expr>(
-    (node, args) => (node.op === "call" ? frame.link(node, args, frame.isTrial) : keepingChecks(node, args)),
+    (node, args) => (node.op === "call" ? frame.link(node, args, frame.isTrial) : withArgs(node, args)),
     (node) => {
       const result = known(node);
       if (result) return result;

@@ -6,7 +6,7 @@ import type { Constant, Expr, Loop, Parameter, Reducer, Variable } from "./expr.
 import type { Buffer, Stage } from "./graph.ts";
 import { areSame, intern, NO_NUMBERS, serialOf } from "./intern.ts";
 import { applyOperator } from "./meaning.ts";
-import { createNode, freeIn, NO_VARIABLES, type Payload } from "./node.ts";
+import { createNode, freeIn, mayFail, NO_VARIABLES, type Payload } from "./node.ts";
 import { isElementary, type Operator, resultType } from "./operators.ts";
 import { ANY_BOOLEAN, ANY_INTEGER, ANY_REAL, between, clampRange, type Range, union } from "./range.ts";
 import { rangeOfOperator, rangeOfSum } from "./range-rules.ts";
@@ -62,7 +62,9 @@ export function apply(op: Operator, args: readonly Expr[]): Expr {
     intern(op, NO_NUMBERS, args, () => {
       const type = resultType(op, args);
       const range = rangeOfOperator(op, type, args);
-      return decided(type, range) ?? createNode<Ir.Operation>(op, undefined, type, lanesOf(args), args, range);
+      // A checked value lies in its range only because the call is otherwise rejected, so the check has to stay.
+      const known = args.some(mayFail) ? undefined : decided(type, range);
+      return known ?? createNode<Ir.Operation>(op, undefined, type, lanesOf(args), args, range);
     })
   );
 }

@@ -8,12 +8,18 @@ export type Payload<Node extends Expr> = Omit<Node, keyof Expr>;
 
 /** What is remembered on a node itself, which is far quicker than a `WeakMap` and lasts just as long. */
 export interface Notes {
-  readonly isFromMemory: boolean;
-  readonly isChecked: boolean;
+  /** The `KINDS` of the node and of all beneath it. */
+  readonly kinds: number;
   /** The simplifier's. */
   simplest: Expr | undefined;
   linear: unknown;
 }
+
+/** The kinds of node that passes often look for, as bits. */
+const KINDS = { call: 1, read: 2, load: 4, within: 8, reduce: 16, loop: 32 } as const;
+/** The bit of a call whose stage may fail. */
+const CHECKED_CALL = 64;
+const bitOfKind: ReadonlyMap<string, number> = new Map(Object.entries(KINDS));
 
 export const NO_VARIABLES: readonly Variable[] = [];
 
@@ -29,15 +35,15 @@ export function createNode<Node extends Expr>(
   range: Range,
   free: readonly Variable[] = freeIn(args),
 ): Node {
-  const isFromMemory = op === "call" || op === "read" || op === "load" || args.some(readsMemory);
-  const callee = op === "call" ? (payload as unknown as { stage: Stage }).stage : undefined;
-  const isChecked = op === "within" || args.some(mayFail) || (callee !== undefined && rootsOf(callee).some(mayFail));
+  let kinds = bitOfKind.get(op) ?? 0;
+  for (let index = 0; index < args.length; index++) kinds |= (args[index] as Expr & Notes).kinds;
+  if (op === "call" && rootsOf((payload as unknown as { stage: Stage }).stage).some(mayFail)) kinds |= CHECKED_CALL;
   // Every node has the fields of every kind, since engines are slow in code that meets objects of many shapes.
   // Even one count of lanes that is held as a double would change the shape.
   // biome-ignore format: a line for each purpose
   const node = {
     id: nextId++, op, type, lanes: lanes | 0, args, range, free,
-    isFromMemory, isChecked, simplest: undefined, linear: undefined,
+    kinds, simplest: undefined, linear: undefined,
     isClosed: op === "const", tag: "", numbers: undefined, users: undefined, even: undefined, odd: undefined,
     value: undefined, name: undefined, slot: undefined, role: undefined, stage: undefined, component: undefined,
     buffer: undefined, fault: undefined, reducer: undefined, variable: undefined, state: undefined,
@@ -46,14 +52,20 @@ export function createNode<Node extends Expr>(
   return (payload ? Object.assign(node, payload) : node) as unknown as Node;
 }
 
-/** Whether a value depends on memory, as opposed to coordinates and parameters alone. */
-export function readsMemory(node: Expr): boolean {
-  return (node as Expr & Notes).isFromMemory;
+/** Makes a test for whether a node or anything beneath it is of one of these kinds. It walks nothing. */
+export function holding(...wanted: (keyof typeof KINDS)[]): (root: Expr) => boolean {
+  const bits = wanted.reduce((all, kind) => all | KINDS[kind], 0);
+  return (root) => ((root as Expr & Notes).kinds & bits) !== 0;
 }
+
+/** Whether a value depends on memory, as opposed to coordinates and parameters alone. */
+export const readsMemory = holding("call", "read", "load");
+export const hasCall = holding("call");
+export const hasReduction = holding("reduce");
 
 /** Whether computing a value may reject the call, through a `within` in it or in a stage that it calls. */
 export function mayFail(node: Expr): boolean {
-  return (node as Expr & Notes).isChecked;
+  return ((node as Expr & Notes).kinds & (KINDS.within | CHECKED_CALL)) !== 0;
 }
 
 export function freeIn(nodes: readonly Expr[]): readonly Variable[] {

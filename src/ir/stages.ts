@@ -2,7 +2,7 @@ import { getOrInsert, unique } from "../base/collections.ts";
 import { call, variable, withArgs } from "./build.ts";
 import type { Call, Expr, Variable } from "./expr.ts";
 import { type Graph, rootsOf, type Stage } from "./graph.ts";
-import { folder, nodesOf, type Rewrite, substituter } from "./traverse.ts";
+import { folder, hasCall, nodesOf, type Rewrite, substituter } from "./traverse.ts";
 
 export { rootsOf };
 
@@ -33,7 +33,7 @@ export function mapRoots(stage: Stage, rewrite: Rewrite): Stage {
 const calls = new WeakMap<Stage, readonly Call[]>();
 
 export function callsOf(stage: Stage): readonly Call[] {
-  return getOrInsert(calls, stage, () => nodesOf(rootsOf(stage)).filter((node) => node.op === "call"));
+  return getOrInsert(calls, stage, () => nodesOf(rootsOf(stage), hasCall).filter((node) => node.op === "call"));
 }
 
 const producers = new WeakMap<Stage, readonly Stage[]>();
@@ -61,12 +61,18 @@ export function stagesOf(graph: { readonly outputs: readonly { readonly stage: S
  */
 export function mapStages(graph: Graph, replace: (stage: Stage, original: Stage) => Stage, visit?: Visitor): Graph {
   const replaced = new Map<Stage, Stage>();
-  const relink = folder<Expr>((node, args) => {
-    const linked =
-      node.op === "call" ? call(replaced.get(node.stage) as Stage, node.component, args) : withArgs(node, args);
-    return visit ? visit(linked, node) : linked;
-  });
-  for (const stage of stagesOf(graph)) replaced.set(stage, replace(mapRoots(stage, relink), stage));
+  const relink = folder<Expr>(
+    (node, args) => {
+      const linked =
+        node.op === "call" ? call(replaced.get(node.stage) as Stage, node.component, args) : withArgs(node, args);
+      return visit ? visit(linked, node) : linked;
+    },
+    (node) => (visit || hasCall(node) ? undefined : node),
+  );
+  for (const stage of stagesOf(graph)) {
+    const isSettled = !visit && producersOf(stage).every((producer) => replaced.get(producer) === producer);
+    replaced.set(stage, replace(isSettled ? stage : mapRoots(stage, relink), stage));
+  }
   return {
     ...graph,
     outputs: graph.outputs.map((output) => ({ ...output, stage: replaced.get(output.stage) as Stage })),

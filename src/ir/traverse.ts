@@ -1,7 +1,8 @@
 import { withArgs } from "./build.ts";
 import type { Expr, Reduce, Variable } from "./expr.ts";
+import { hasReduction } from "./node.ts";
 
-export { readsMemory } from "./node.ts";
+export { hasCall, hasReduction, holding, mayFail, readsMemory } from "./node.ts";
 
 // Inlining shares nodes and unrolling nests them deeply, so every walk is memoized and keeps its own stack.
 
@@ -73,9 +74,15 @@ export function nodesOf(roots: readonly Expr[], enter?: (node: Expr) => boolean)
 
 export type Rewrite = (node: Expr) => Expr;
 
-/** Makes a bottom-up rewrite. `visit` sees each node with its operands already rewritten, beside the original. */
-export function rewriter(visit: (node: Expr, original: Expr) => Expr): Rewrite {
-  return folder<Expr>((node, args) => visit(withArgs(node, args), node));
+/**
+ * Makes a bottom-up rewrite. `visit` sees each node with its operands already rewritten, beside the original.
+ * Nodes that `enter` turns down stay as they are.
+ */
+export function rewriter(visit: (node: Expr, original: Expr) => Expr, enter?: (node: Expr) => boolean): Rewrite {
+  return folder<Expr>(
+    (node, args) => visit(withArgs(node, args), node),
+    enter && ((node) => (enter(node) ? undefined : node)),
+  );
 }
 
 /** Makes a rewrite that replaces free variables. Each value must lie within its variable's range. */
@@ -109,5 +116,5 @@ export function reductionRewriter(replace: (reduction: Reduce) => readonly Expr[
   return rewriter((node) => {
     if (node.op === "reduce") replaced.set(node, replace(node));
     return (node.op === "pick" && replaced.get(node.args[0])?.[node.component]) || node;
-  });
+  }, hasReduction);
 }

@@ -1,7 +1,7 @@
 import * as ir from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
 import type { Operator } from "../ir/operators.ts";
-import { between, contains } from "../ir/range.ts";
+import { ANY_REAL, between, contains } from "../ir/range.ts";
 import { isInteger, isWhole, lift, type Numeric, promote, recordNumber, type Traced, uniformity } from "./values.ts";
 
 /** An operator that gives a real, whatever it is given. */
@@ -25,12 +25,14 @@ export function quotient(a: Traced, b: Traced): Numeric {
   return recordNumber(ir.apply("divide", reals), { ...traits, ratio });
 }
 
-/** `min` or `max`. The infinity that such a search starts from leaves an integer an integer. */
+/** `min` or `max`. The infinity or huge real that such a search starts from leaves an integer an integer. */
 export function extreme(op: "min" | "max", a: Traced, b: Traced): Numeric {
-  const isNeutral = ({ expr, traits }: Traced): boolean =>
-    expr.op === "const" && expr.value === Math[op]() && !traits.wide;
-  if (isNeutral(a) || isNeutral(b)) return isNeutral(a) ? b : a;
-  return closedOperation(op, [a, b]);
+  const neverWins = ({ expr, traits }: Traced, other: Traced): boolean => {
+    if (expr.op !== "const" || expr.type === "int" || traits.wide) return false;
+    const { min, max } = isInteger(other) ? other.expr.range : ANY_REAL;
+    return op === "min" ? expr.value >= max : expr.value <= min;
+  };
+  return neverWins(a, b) ? b : neverWins(b, a) ? a : closedOperation(op, [a, b]);
 }
 
 /** Each product rounds, so beyond this power of a real `pow` is the more accurate. */

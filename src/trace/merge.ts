@@ -47,13 +47,15 @@ export function chooseTruth(test: Truth, yes: Truth, no: Truth): Truth {
 export function pickNumber(selector: Traced, cases: readonly Numeric[], pick: (cases: Expr[]) => Expr): Numeric {
   const operands = cases.map(lift);
   const traits = uniformity([selector, ...operands]);
-  const among = (exprs: Expr[]): Expr => (exprs.every((expr) => expr === exprs[0]) ? exprs[0] : pick(exprs));
+  const shared = (exprs: Expr[]): Expr => (exprs.every((expr) => expr === exprs[0]) ? exprs[0] : pick(exprs));
+  // An index has to be checked even where all the elements are equal.
+  const among = selector.expr.op === "within" ? pick : shared;
   if (operands.every(isInteger)) return recordNumber(among(operands.map(({ expr }) => expr)), traits);
 
   const [reals, realTraits] = promote(keepingIntegersExact(operands), traits);
   const ratios = operands.map(ratioOf);
-  const part = (index: number): Expr => among(ratios.map((ratio) => (ratio as Ratio)[index]));
-  const ratio = ratios.includes(undefined) ? undefined : ([part(0), part(1)] as const);
+  const parts = (index: number): Expr[] => ratios.map((ratio) => (ratio as Ratio)[index]);
+  const ratio = ratios.includes(undefined) ? undefined : ([among(parts(0)), shared(parts(1))] as const);
   return recordNumber(among(reals), { ...realTraits, whole: operands.every(isWhole), ratio });
 }
 
