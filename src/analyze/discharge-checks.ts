@@ -1,25 +1,22 @@
-import { getOrInsert, unique } from "../base/collections.ts";
+import { unique } from "../base/collections.ts";
 import { add, clamp, constant, le, withArgs } from "../ir/build.ts";
 import type { Expr, Within } from "../ir/expr.ts";
 import type { Graph, Stage } from "../ir/graph.ts";
 import { isElementary } from "../ir/operators.ts";
 import { mapRoots, mapStages, rootsOf, stagesOf } from "../ir/stages.ts";
-import { finder, nodesOf, readsMemory, rewriter } from "../ir/traverse.ts";
+import { finder, holding, nodesOf, readsMemory, rewriter } from "../ir/traverse.ts";
 import { isAtMost } from "../simplify/prove.ts";
 import { simplify } from "../simplify/simplify.ts";
 import type { Variant } from "./assumptions.ts";
 import { boundsIn } from "./bounds.ts";
-import { conditionOf, factsOf, strictCount } from "./laziness.ts";
+import { enclosingConditions, factsOf, strictCount } from "./laziness.ts";
 import { isTooWide } from "./overflow.ts";
 import { type Box, regionsOf, scopeOf } from "./regions.ts";
 
 /** How one limit of a check is met: at every point computed, wherever it is needed, or if a test on entry passes. */
 type Proof = "everywhere" | "where needed" | { readonly onEntry: Expr };
 
-const hasCheck = finder(({ op }) => op === "within");
-
-/** How many enclosing conditions are kept in mind, so that long chains of branches cost linear time. */
-const MAX_CONDITIONS = 16;
+const hasCheck = holding("within");
 
 /**
  * Removes the checks that cannot fail. One that holds over the whole call goes, at the price of `conditions` on the
@@ -33,7 +30,7 @@ export function dischargeChecks(graph: Graph, variant: Variant): { graph: Graph;
   const discharged = mapStages(graph, (stage, original) => {
     if (!rootsOf(stage).some(hasCheck)) return stage;
     const bound = boundsIn(scopeOf(stage, regions.get(original) as Box));
-    const enclosing = enclosingConditions(stage);
+    const enclosing = enclosingConditions(stage, hasCheck);
     const unconditional = certain.has(original) ? unconditionalNodes(stage) : new Set();
     const bare = new Map<Expr, Expr>();
 
@@ -90,22 +87,6 @@ function implies(condition: Expr, small: Expr, large: Expr): boolean {
     if (op === "lt") return outcome ? follows(add(a, 1), b) : follows(b, a);
     return op === "le" && (outcome ? follows(a, b) : follows(add(b, 1), a));
   });
-}
-
-/** For each check in a stage, the conditions that hold wherever it is needed. */
-function enclosingConditions(stage: Stage): Map<Expr, readonly Expr[]> {
-  const roots = rootsOf(stage);
-  const enclosing = new Map<Expr, readonly Expr[]>(roots.map((root) => [root, []]));
-  for (const node of nodesOf(roots, hasCheck).reverse()) {
-    const outer = enclosing.get(node) as readonly Expr[];
-    for (const [index, arg] of node.args.entries()) {
-      if (!hasCheck(arg)) continue;
-      const here = index < strictCount(node) ? outer : [...outer, conditionOf(node, index, node.args)];
-      const common = getOrInsert(enclosing, arg, () => here).filter((condition) => here.includes(condition));
-      enclosing.set(arg, common.slice(-MAX_CONDITIONS));
-    }
-  }
-  return enclosing;
 }
 
 /** The nodes that a stage needs under no branch and in no loop. A choice by channel takes every case in turn. */

@@ -1,5 +1,8 @@
+import { getOrInsert } from "../base/collections.ts";
 import { and, eq, le, lt, not } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
+import { rootsOf, type Stage } from "../ir/graph.ts";
+import { nodesOf } from "../ir/traverse.ts";
 
 /** Whether a node chooses at run time which of its operands it needs. The first is always needed. */
 export function isBranch({ op }: Expr): boolean {
@@ -29,6 +32,25 @@ export function conditionOf(node: Expr, index: number, [first, second]: readonly
   }
 }
 
+/** How many enclosing conditions are kept in mind, so that long chains of branches cost linear time. */
+const MAX_CONDITIONS = 16;
+
+/** For each node of a stage that `enter` accepts, the conditions that hold wherever it is needed. */
+export function enclosingConditions(stage: Stage, enter: (node: Expr) => boolean): Map<Expr, readonly Expr[]> {
+  const roots = rootsOf(stage);
+  const enclosing = new Map<Expr, readonly Expr[]>(roots.map((root) => [root, []]));
+  for (const node of nodesOf(roots, enter).reverse()) {
+    const outer = enclosing.get(node) as readonly Expr[];
+    for (const [index, arg] of node.args.entries()) {
+      if (!enter(arg)) continue;
+      const here = index < strictCount(node) ? outer : [...outer, conditionOf(node, index, node.args)];
+      const common = getOrInsert(enclosing, arg, () => here).filter((condition) => here.includes(condition));
+      enclosing.set(arg, common.slice(-MAX_CONDITIONS));
+    }
+  }
+  return enclosing;
+}
+
 /** A boolean that is no conjunction or negation, and the outcome that it is known to have. */
 export type Fact = readonly [test: Expr, outcome: boolean];
 
@@ -42,6 +64,11 @@ export function factsOf(condition: Expr, outcome = true): Fact[] {
     if (isConnective(test, value)) pending.push(...test.args.map((arg): Fact => [arg, value !== (test.op === "not")]));
   }
   return [...known].filter(([test, value]) => !isConnective(test, value));
+}
+
+/** The same facts, each as a test that holds. */
+export function conjunctsOf(condition: Expr): Expr[] {
+  return factsOf(condition).map(([test, outcome]) => (outcome ? test : not(test)));
 }
 
 function isConnective({ op }: Expr, outcome: boolean): boolean {

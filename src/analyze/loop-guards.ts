@@ -1,5 +1,5 @@
 import { getOrInsert, unique } from "../base/collections.ts";
-import { and, bool, not, select, sub, withArgs } from "../ir/build.ts";
+import { and, bool, select, sub, withArgs } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
 import type { Graph } from "../ir/graph.ts";
 import { mapRoots, mapStages, rootsOf, stagesOf } from "../ir/stages.ts";
@@ -7,8 +7,9 @@ import { finder, folder, nodesOf, type Rewrite, readsMemory } from "../ir/traver
 import { simplify } from "../simplify/simplify.ts";
 import { stepsOf } from "./growth.ts";
 import { inlineCalls } from "./inline-calls.ts";
-import { conditionOf, factsOf, strictCount } from "./laziness.ts";
+import { conditionOf, conjunctsOf, strictCount } from "./laziness.ts";
 import { refineRanges } from "./refine.ts";
+import { guardStoredStages } from "./stage-guards.ts";
 
 /** A loop of up to this many steps may run where its result is not needed. */
 const HARMLESS_STEPS = 2 ** 16;
@@ -29,8 +30,9 @@ const hasLongLoop = finder(isLongLoop);
  */
 export function guardLoops(graph: Graph): Graph {
   if (!stagesOf(graph).some((stage) => rootsOf(stage).some(hasLongLoop))) return graph;
+  const guarded = guardStoredStages(graph, hasLongLoop);
   // Copies of a loop share its variables until they are refined.
-  const inlined = refineRanges(inlineCalls(graph, ({ stage, component }) => hasLongLoop(stage.values[component])));
+  const inlined = refineRanges(inlineCalls(guarded, ({ stage, component }) => hasLongLoop(stage.values[component])));
   return refineRanges(mapStages(inlined, (stage) => mapRoots(stage, guarder(bool(true)))));
 }
 
@@ -74,8 +76,9 @@ function isWholeImageLoop(node: Expr): boolean {
 }
 
 function uniformPart(condition: Expr): Expr {
-  const facts = factsOf(condition).filter(([test]) => test.free.length === 0);
-  return facts.reduce((all: Expr, [test, outcome]) => and(all, outcome ? test : not(test)), bool(true));
+  return conjunctsOf(condition)
+    .filter(({ free }) => free.length === 0)
+    .reduce(and, bool(true));
 }
 
 function isChoice(node: Expr): boolean {
