@@ -4,19 +4,22 @@ import type { PublicElement } from "./elements.ts";
  * What a pipeline takes and gives, as plain data. It is all that the runtime knows of the program.
  *
  * A call is flattened into numbered scalars and numbered buffers: first the inputs' buffers, then the
- * output's. Strides count elements.
+ * outputs', in the order of their leaves. Strides count elements.
  */
 export interface Signature {
   readonly inputs: InputTree;
-  readonly output: OutputSignature;
+  readonly output: OutputTree;
   readonly scalarCount: number;
   readonly inputBufferCount: number;
 }
 
-export type InputTree =
-  | InputSignature
-  | { readonly kind: "list"; readonly items: readonly InputTree[] }
-  | { readonly kind: "record"; readonly fields: readonly (readonly [name: string, input: InputTree])[] };
+export type Tree<Leaf> =
+  | Leaf
+  | { readonly kind: "list"; readonly items: readonly Tree<Leaf>[] }
+  | { readonly kind: "record"; readonly fields: readonly (readonly [name: string, part: Tree<Leaf>])[] };
+
+export type InputTree = Tree<InputSignature>;
+export type OutputTree = Tree<OutputSignature>;
 
 export type InputSignature = ScalarSignature | ImageSignature | ArraySignature | FrameSignature;
 
@@ -65,3 +68,10 @@ export type OutputSignature =
   | { readonly kind: "image"; readonly element: PublicElement; readonly channels: number }
   | { readonly kind: "array"; readonly element: PublicElement; readonly rank: number }
   | { readonly kind: "frame"; readonly format: string };
+
+/** How many sizes the program computes for all the leaves. */
+export function sizeCountOf(output: OutputTree): number {
+  if (output.kind !== "list" && output.kind !== "record") return output.kind === "array" ? output.rank : 2;
+  const parts = output.kind === "list" ? output.items : output.fields.map(([, part]) => part);
+  return parts.reduce((count, part) => count + sizeCountOf(part), 0);
+}

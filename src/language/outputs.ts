@@ -7,9 +7,7 @@ import * as ir from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
 import type { Output as GraphOutput } from "../ir/graph.ts";
 import { between, rangeOfElement } from "../ir/range.ts";
-import { nodesOf } from "../ir/traverse.ts";
 import { invoke } from "../trace/calls.ts";
-import { coordinateOf } from "../trace/coordinates.ts";
 import { arityOf, intrinsic } from "../trace/functions.ts";
 import { readAt } from "../trace/indexing.ts";
 import { distribute, isNumeric, isTruth } from "../trace/merge.ts";
@@ -18,6 +16,7 @@ import { Choice, describe, lift } from "../trace/values.ts";
 import { interleavedStrides, rowMajorStrides, subsampled } from "./bind-inputs.ts";
 import { badArgument, requireCallback, requireExtent, requireFormat } from "./checks.ts";
 import { convert, type ElementType, elementOf } from "./elements.ts";
+import { checkingSizes, sizesOf, uncheckedSize } from "./sizes.ts";
 import { coordinateValues, type Definition, definitionHere, traceStage, uniqueName } from "./stages.ts";
 import type { ArrayResult, FrameResult, Func, ImageResult, Output } from "./types.ts";
 
@@ -39,8 +38,8 @@ interface Layer {
 /** What `toImage` and its kin give. Its stages are traced once the pipeline's body has returned. */
 export class OutputPlan {
   readonly signature: OutputSignature;
-  readonly sizes: readonly Expr[];
   readonly tolerance: number;
+  readonly #sizes: readonly Expr[];
   readonly #layers: readonly Layer[];
 
   constructor(
@@ -53,19 +52,28 @@ export class OutputPlan {
     if (typeof tolerance !== "number" || !(tolerance >= 0))
       badArgument("The tolerance", tolerance, "a constant from 0 up");
     this.signature = signature;
-    this.sizes = sizes;
+    this.#sizes = sizes;
     this.tolerance = tolerance;
     this.#layers = layers;
   }
 
+  get sizes(): Expr[] {
+    return this.#sizes.map(uncheckedSize);
+  }
+
   trace(firstBuffer: number): GraphOutput[] {
-    return this.#layers.map(({ definition, element, axes, strides, valueAt }, index) => {
+    return this.#layers.map(({ definition, element, axes, strides: given, valueAt }, index) => {
       const name = uniqueName(definition.label);
       const variables = axes.map(([axis, { range }]) =>
         ir.variable(axis, "int", between(0, Math.min(Math.max(range.max, 1), MAX_EXTENT) - 1)),
       );
-      const values = [traceStage(definition, () => valueAt(variables))];
-      const extents = axes.map(([, extent]) => extent);
+      const values = [
+        checkingSizes(
+          this.#sizes,
+          traceStage(definition, () => valueAt(variables)),
+        ),
+      ];
+      const [extents, strides] = [axes.map(([, extent]) => uncheckedSize(extent)), given.map(uncheckedSize)];
       return {
         stage: { kind: "func", name, site: definition.site, variables, values },
         buffer: { name, element, range: rangeOfElement(element), extents, strides, source: firstBuffer + index },
@@ -73,20 +81,6 @@ export class OutputPlan {
       };
     });
   }
-}
-
-function sizesOf(given: readonly unknown[]): Expr[] {
-  return given.map((each) => {
-    const size = coordinateOf(each, "An output's size");
-    if (size.op === "const") requireExtent(size.value, "An output's size");
-    if (nodesOf([size]).every(({ op }) => !["var", "read", "call", "reduce", "loop", "within"].includes(op)))
-      return size;
-    return refuse(
-      "size-depends-on-data",
-      "An output's size depends on pixels, a table or a run-time loop, so it is not known when a call starts.",
-      "Compute it from constants, scalars and the inputs' sizes.",
-    );
-  });
 }
 
 function sampleAs(element: PublicElement, value: unknown): Expr {

@@ -69,6 +69,12 @@ export interface ImageArgument<Element extends PublicElement> {
   readonly stride?: number;
 }
 
+/** What sharp's `raw().toBuffer({ resolveWithObject: true })` gives: bytes, whatever the samples are. */
+export interface RawImageArgument {
+  readonly data: Uint8Array;
+  readonly info: { readonly width: number; readonly height: number; readonly channels: number };
+}
+
 export interface ArrayArgument<Element extends PublicElement> {
   readonly data: GivenSamples<Element>;
   readonly shape: readonly number[];
@@ -81,12 +87,21 @@ export interface PlaneLayout {
   stride: number;
 }
 
+/** As in WebCodecs. What is left out is unknown. */
+export interface ColorSpace {
+  matrix?: string | null;
+  fullRange?: boolean | null;
+  transfer?: string | null;
+  primaries?: string | null;
+}
+
 export interface FrameArgument<Format extends FrameFormatName> {
   readonly format: Format;
   readonly width: number;
   readonly height: number;
   readonly data: GivenSamples<"u8">;
   readonly layout?: readonly PlaneLayout[];
+  readonly colorSpace?: ColorSpace;
 }
 
 /** Whether a call may leave out a whole part of the declaration. */
@@ -106,7 +121,7 @@ type OptionalKeys<Declared> = {
 type Argument<Declared> = Declared extends ScalarInput
   ? number
   : Declared extends ImageInput<infer Element>
-    ? ImageArgument<Element>
+    ? ImageArgument<Element> | RawImageArgument
     : Declared extends ArrayInput<infer Element>
       ? ArrayArgument<Element>
       : Declared extends FrameInput<infer Format>
@@ -142,15 +157,21 @@ export interface FrameResult<Format extends FrameFormatName> {
   height: number;
   data: ResultSamples<"u8">;
   layout: PlaneLayout[];
-  colorSpace: object;
+  colorSpace: ColorSpace;
 }
 
 declare const result: unique symbol;
 
-/** What a pipeline's body returns. */
+/** What `toImage` and its kin give. */
 export interface Output<Value = unknown> {
   readonly [result]: Value;
 }
+
+/** What a pipeline's body returns: a tree of plain objects and arrays with outputs for leaves. */
+export type Outputs = Output | readonly Outputs[] | { readonly [name: string]: Outputs };
+
+export type ResultOf<Returned> =
+  Returned extends Output<infer Value> ? Value : { -readonly [Key in keyof Returned]: ResultOf<Returned[Key]> };
 
 export interface Pipeline<Declared = unknown, Value = unknown> {
   readonly inputs: Declared;

@@ -13,7 +13,7 @@ export interface Engine {
 
 /** One call, ready to run. Jobs of one engine may overlap. */
 export interface Job {
-  /** The sizes that the `OutputSignature` describes, yet to be checked. */
+  /** The sizes that the `OutputSignature`s describe, yet to be checked. */
   readonly sizes: readonly number[];
   /** Fills `outputs`, and returns a promise unless that was quick enough to do at once. */
   run(outputs: readonly Samples[]): Promise<void> | undefined;

@@ -1,5 +1,5 @@
 import { ELEMENTS, type PublicElement, type Samples } from "../base/elements.ts";
-import type { OutputSignature } from "../base/signature.ts";
+import { type OutputSignature, type OutputTree, sizeCountOf } from "../base/signature.ts";
 import { packPlanes } from "../formats/frames.ts";
 import { isRowMajor, productOf } from "./array-argument.ts";
 import { checkElementCount, checkExtent, checkSamples, type Fields, isList, isObject, sliceOf } from "./checks.ts";
@@ -28,29 +28,79 @@ interface ResultForm {
   split(data: Samples, sizes: readonly number[]): Samples[];
 }
 
-export function destinationMaker(output: OutputSignature): DestinationMaker {
-  const form = formOf(output);
+/** What the leaves of one result have used so far. */
+interface Progress {
+  readonly sizes: readonly number[];
+  sizesUsed: number;
+  readonly sources: readonly Samples[];
+  readonly outputs: Samples[];
+}
+
+/** Makes one part of the result, or checks that part of `into`. */
+type PartMaker = (into: unknown, progress: Progress) => object;
+
+export function destinationMaker(output: OutputTree): DestinationMaker {
+  const make = partMaker(output, "");
   return (sizes, into, sources) => {
-    for (let axis = 0; axis < sizes.length; axis++) checkExtent(sizes[axis], "the result", form.sizeName(axis));
-    const length = checkElementCount(form.length(sizes), "The result");
+    const outputs: Samples[] = [];
+    return { result: make(into, { sizes, sizesUsed: 0, sources, outputs }), outputs };
+  };
+}
+
+function partMaker(output: OutputTree, path: string): PartMaker {
+  if (output.kind !== "list" && output.kind !== "record") return leafMaker(output, path);
+  const parts =
+    output.kind === "list"
+      ? output.items.map((item, index) => [index, partMaker(item, `${path}[${index}]`)] as const)
+      : output.fields.map(([key, field]) => [key, partMaker(field, `${path}.${key}`)] as const);
+  return (into, progress) => {
     if (into === undefined) {
-      const data = allocate(form, length);
-      return { result: { data, ...form.fields(sizes) }, outputs: form.split(data, sizes) };
+      const made = parts.map(([key, make]) => [key, make(undefined, progress)] as const);
+      return output.kind === "list" ? made.map(([, part]) => part) : Object.fromEntries(made);
     }
+    if (!isObject(into)) return refuseInto(path, "a group of outputs");
+    for (const [key, make] of parts) make(into[key] ?? null, progress);
+    return into;
+  };
+}
+
+function leafMaker(output: OutputSignature, path: string): PartMaker {
+  const form = formOf(output);
+  const sizeCount = sizeCountOf(output);
+  const [name, subject] = [`the result${path}`, `The result${path}`];
+
+  function checkEarlier(into: unknown, sizes: readonly number[], length: number, progress: Progress): Samples {
     const isMatch = isObject(into) && form.matches(into, sizes);
-    const data = isMatch ? checkSamples(into.data, form.element, "into") : undefined;
-    if (!isMatch || data?.length !== length) {
+    const data = isMatch ? checkSamples(into.data, form.element, `into${path}`) : undefined;
+    if (data?.length !== length) refuseInto(path, `${JSON.stringify(form.fields(sizes))} with ${length} elements`);
+    if (progress.sources.some((source) => overlap(source, data))) {
       refuse(
-        "wrong-into",
-        `into does not match the result, which is ${JSON.stringify(form.fields(sizes))} with ${length} elements.`,
-        "Pass an earlier result of the same size, or leave into out.",
+        "into-overlaps-input",
+        `into${path} shares memory with an input.`,
+        "Alternate between two results instead.",
       );
     }
-    if (sources.some((source) => overlap(source, data))) {
-      refuse("into-overlaps-input", "into shares memory with an input.", "Alternate between two results instead.");
-    }
-    return { result: into, outputs: form.split(data, sizes) };
+    if (progress.outputs.some((other) => overlap(other, data))) refuseInto(path, "apart from the other outputs");
+    return data;
+  }
+
+  return (into, progress) => {
+    const sizes = progress.sizes.slice(progress.sizesUsed, progress.sizesUsed + sizeCount);
+    progress.sizesUsed += sizeCount;
+    for (let axis = 0; axis < sizeCount; axis++) checkExtent(sizes[axis], name, form.sizeName(axis));
+    const length = checkElementCount(form.length(sizes), subject);
+    const data = into === undefined ? allocate(form, length) : checkEarlier(into, sizes, length, progress);
+    progress.outputs.push(...form.split(data, sizes));
+    return into ?? { data, ...form.fields(sizes) };
   };
+}
+
+function refuseInto(path: string, expected: string): never {
+  refuse(
+    "wrong-into",
+    `into${path} does not match the result, which is ${expected}.`,
+    "Pass an earlier result of the same size, or leave into out.",
+  );
 }
 
 function allocate({ Storage }: ResultForm, length: number): Samples {

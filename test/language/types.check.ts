@@ -17,6 +17,7 @@ import {
   scatter,
   sum,
   toArray,
+  toFrame,
   toImage,
   u8,
 } from "calotype";
@@ -52,6 +53,8 @@ type Given = Arguments<typeof declared>;
 declare const given: Omit<Given, "look">;
 export const withoutDefaults: Given = given;
 export const fromCanvas: Given = { ...given, src: new ImageData(1, 1), look: { gain: 2 } };
+declare const raw: { data: Uint8Array; info: { width: number; height: number; channels: 1 | 3; size: number } };
+export const fromSharp: Given = { ...given, src: raw, mask: raw };
 // @ts-expect-error a scalar with no default is required
 export const withoutSide: Given = { ...given, side: undefined };
 // @ts-expect-error the element type is declared
@@ -65,3 +68,15 @@ declare const computed: Result<typeof tensor>;
 export const weights: Float32Array = computed.data;
 // @ts-expect-error an array has a shape, not a width
 export const width = computed.width;
+
+const several = pipeline({ video: frame("I420") }, ({ video }) => ({
+  copy: toFrame("NV12", [video.width, video.height], video),
+  levels: [toImage(u8, [2, 2], video.y), toArray(f32, [2], (i) => i)],
+}));
+declare const tree: Result<typeof several>;
+expectTypeOf(tree.copy.colorSpace.fullRange).toEqualTypeOf<boolean | null | undefined>();
+expectTypeOf(tree.levels[0].width).toEqualTypeOf<number>();
+expectTypeOf(tree.levels[1].data).toEqualTypeOf<Float32Array<ArrayBuffer>>();
+export const again: Given = { ...given, video: tree.copy };
+// @ts-expect-error a number is no output
+pipeline({}, () => ({ count: 1 }));

@@ -1,5 +1,5 @@
 import type { Samples } from "../../base/elements.ts";
-import type { Signature } from "../../base/signature.ts";
+import { type Signature, sizeCountOf } from "../../base/signature.ts";
 import type { WasmProgram } from "../../base/wasm-abi.ts";
 import type { Call, Engine, Job } from "../engine.ts";
 import { MAX_THREADS } from "./board.ts";
@@ -16,7 +16,7 @@ export interface WasmPrograms {
 }
 
 export function createWasmEngine(programs: WasmPrograms, { output }: Signature, threads: number): Engine {
-  const sizeCount = output.kind === "array" ? output.rank : 2;
+  const sizeCount = sizeCountOf(output);
   const threadLimit = Math.min(threads, MAX_THREADS);
   const fast = new Version(programs.fast, threadLimit);
   let general: Version | undefined;
