@@ -27,7 +27,7 @@ export async function loadPipeline(file: string): Promise<TracedPipeline> {
 
 function asRefusal(error: unknown, file: string): CalotypeError {
   if (error instanceof CalotypeError) return error;
-  // The transform runs on the loader's thread, whose errors arrive without their class.
+  // On Node 20 the transform runs on the loader's thread, whose errors arrive without their class.
   if (error instanceof Error && error.name === "CalotypeError") {
     return Object.setPrototypeOf(error, CalotypeError.prototype);
   }
