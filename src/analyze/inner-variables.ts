@@ -1,7 +1,7 @@
 import { add, min, partsOfLoop } from "../ir/build.ts";
 import type { Expr, Loop, Variable } from "../ir/expr.ts";
 import type { Span } from "../ir/graph.ts";
-import { finder, nodesOf } from "../ir/traverse.ts";
+import { holding, nodesOf } from "../ir/traverse.ts";
 import { addScaled, linearOf } from "../simplify/linear.ts";
 import { factsOf } from "./laziness.ts";
 
@@ -13,7 +13,7 @@ export interface InnerVariables {
   readonly erratic: readonly Variable[];
 }
 
-export const hasBinder = finder(({ op }) => op === "reduce" || op === "loop");
+export const hasBinder = holding("reduce", "loop");
 
 export function innerVariablesOf(roots: readonly Expr[]): InnerVariables {
   const [spans, erratic]: [Span[], Variable[]] = [[], []];

@@ -7,7 +7,8 @@ export type Scalar = number | bigint;
 
 /** The one definition of each operator, for the interpreter and for constant folding. `type` is the first operand's. */
 export function applyOperator(op: Operator, type: Type, operands: readonly Scalar[]): Scalar {
-  const [a, b] = operands;
+  const a = operands[0];
+  const b = operands[1];
   switch (op) {
     case "select":
       return operands[a ? 1 : 2];

@@ -2,10 +2,8 @@ import { hasBinder } from "../analyze/inner-variables.ts";
 import { add, anyValueOf, apply, constant, loop, lt, max, min, pick, sub, variable, withArgs } from "../ir/build.ts";
 import type { Expr, Reduce, Variable } from "../ir/expr.ts";
 import { between, union } from "../ir/range.ts";
-import { finder, folder, nodesOf, type Rewrite, substituter } from "../ir/traverse.ts";
+import { folder, hasReduction, nodesOf, type Rewrite, substituter } from "../ir/traverse.ts";
 import { simplify } from "../simplify/simplify.ts";
-
-const hasReduction = finder(({ op }) => op === "reduce");
 
 /** Makes a rewrite that turns each reduction into a loop. `lanes` are the variables that will become vectors. */
 export function reductionsToLoops(lanes: readonly Variable[] = []): Rewrite {

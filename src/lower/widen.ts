@@ -1,7 +1,7 @@
 import { apply, load, loop, partsOfLoop, pick, shuffle, variable, withArgs } from "../ir/build.ts";
 import type { Expr, Load, Loop, Variable } from "../ir/expr.ts";
 import { block, type Statement, type Store } from "../ir/statement.ts";
-import { finder, folder, readsMemory, substituter } from "../ir/traverse.ts";
+import { finder, folder, holding, readsMemory, substituter } from "../ir/traverse.ts";
 import { fromLinear, linearOf, partition, type Term } from "../simplify/linear.ts";
 import { simplify } from "../simplify/simplify.ts";
 import { assemble, type LaneGrid, type Shape } from "./lanes.ts";
@@ -15,7 +15,7 @@ interface Wide {
 /** Loading a few unwanted elements between wanted ones is cheaper than loading twice. */
 const WIDEST_LOAD_GAP = 7;
 
-const hasLoop = finder(({ op }) => op === "loop");
+const hasLoop = holding("loop");
 
 /**
  * Makes a function that turns a store, written for one point of `grid`, into stores of all its points.

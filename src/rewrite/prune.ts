@@ -17,6 +17,7 @@ export function pruneComponents(graph: Graph): Graph {
     trimmed.set(stage, { stage: own, kept });
     for (const each of callsOf(own)) getOrInsert(wanted, each.stage, () => new Set()).add(each.component);
   }
+  if ([...trimmed].every(([stage, entry]) => entry.stage === stage)) return graph;
   const relink = folder<Expr>((node, args) => {
     const target = node.op === "call" && trimmed.get(node.stage);
     return target ? call(target.stage, target.kept.indexOf(node.component), args) : withArgs(node, args);

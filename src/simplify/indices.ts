@@ -9,8 +9,8 @@ import { isAtMost, largestDifference } from "./prove.ts";
  * Pixel arithmetic is left as it was written, since that order is often the cheapest.
  */
 export function canonicalIndex(node: Expr): Expr {
-  const [a, b] = node.args;
   if (isLinearOperation(node)) return canonicalSum(linearOf(node));
+  const [a, b] = node.args;
   if (a?.type !== "int") return node;
   switch (node.op) {
     case "div":

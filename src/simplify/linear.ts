@@ -79,7 +79,9 @@ function depthOf({ free }: Expr): number {
 /** The canonical expression: outer loops' terms first, so that they hoist as one, and the constant last. */
 export function fromLinear({ terms, constant }: Linear, plus: (a: Expr, b: Expr) => Expr = add): Expr {
   let total: Expr | undefined;
-  for (const [node, coefficient] of terms.toSorted((a, b) => depthOf(a[0]) - depthOf(b[0]))) {
+  const ordered = terms.length > 1 ? terms.toSorted((a, b) => depthOf(a[0]) - depthOf(b[0])) : terms;
+  for (let index = 0; index < ordered.length; index++) {
+    const { 0: node, 1: coefficient } = ordered[index];
     const size = Math.abs(coefficient) === 1 ? node : mul(node, Math.abs(coefficient));
     if (total) total = coefficient > 0 ? plus(total, size) : sub(total, size);
     else total = coefficient > 0 ? size : neg(size);
