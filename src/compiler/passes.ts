@@ -8,14 +8,17 @@ import type { Expr } from "../ir/expr.ts";
 import type { Graph } from "../ir/graph.ts";
 import { mapExpressions } from "../ir/stages.ts";
 import { confineBinReads } from "../rewrite/bins.ts";
+import { blockRealSums } from "../rewrite/blocked-sums.ts";
 import { useFixedPoint } from "../rewrite/fixed-point/fixed-point.ts";
-import { blockRealSums, splitImageReductions, splitRowReductions } from "../rewrite/long-reductions.ts";
+import { splitImageReductions } from "../rewrite/image-reductions.ts";
 import { nestLongWindows } from "../rewrite/long-windows.ts";
 import { orderReductions } from "../rewrite/order-reductions.ts";
 import { stageInterleavedInputs } from "../rewrite/planar-inputs.ts";
+import { splitScatters } from "../rewrite/private-bins.ts";
 import { pruneComponents } from "../rewrite/prune.ts";
 import { multiplyByReciprocals } from "../rewrite/reciprocals.ts";
 import { rerollChannels } from "../rewrite/reroll.ts";
+import { splitRowReductions } from "../rewrite/row-reductions.ts";
 import { separateWindows } from "../rewrite/separate.ts";
 import { tabulate } from "../rewrite/tabulate.ts";
 import { unrollReductions } from "../rewrite/unroll.ts";
@@ -50,6 +53,7 @@ export function optimize(traced: Graph, variant: Variant, liberties: Liberties, 
     simplify: (graph) => pruneComponents(mapExpressions(graph, simplify)),
     "confine bin reads": confineBinReads,
     "split image reductions": (graph) => splitImageReductions(graph, mayReorder),
+    "split scatters": (graph) => splitScatters(graph, mayReorder),
     "split row reductions": (graph) => splitRowReductions(graph, mayReorder),
     "order reductions": (graph) => orderReductions(graph, mayReorder),
     "separate windows": separateWindows,

@@ -168,7 +168,7 @@ function layoutOf(stage: Stage, asked: readonly number[], isFixed: boolean, targ
 const LONGEST_BODY = 500;
 
 /** The share of the registers that loops' state may take. */
-const STATE_SHARE = 0.6;
+const STATE_SHARE = 0.7;
 
 /** Enough lanes to fill a register with the narrowest values, and few enough to keep loops' state in registers. */
 function lanesFor(stage: Stage, across: Variable | undefined, { vectorBytes, vectorRegisters }: Capabilities): number {

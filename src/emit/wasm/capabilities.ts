@@ -2,8 +2,8 @@ import type { Capabilities } from "../../base/capabilities.ts";
 
 export const WASM: Capabilities = {
   vectorBytes: 16,
-  // Of x86-64's sixteen, engines keep two for themselves.
-  vectorRegisters: 14,
+  // Of x86-64's sixteen, V8 keeps one, and issues loads early, which takes a few more.
+  vectorRegisters: 12,
   cacheBytes: 256 * 1024,
   addressBits: 32,
   narrowestLanes: { mul: 16, shr_s: 16, div_s: 32, rem_s: 32 },

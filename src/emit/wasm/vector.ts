@@ -74,6 +74,12 @@ export class Vector {
 
   /** Zero-extends or truncates. */
   resized(width: number): Vector {
+    // A blend of registers is better made once, at its own width, than in each piece of a wider vector.
+    const isBlend =
+      width > this.width &&
+      this.lanes.every(({ from }) => from === "register") &&
+      new Set(this.pieces(width)[0].map(({ base }) => base)).size > 1;
+    if (isBlend) return Vector.ofRegisters(this.width, this.length, this.registers).resized(width);
     return Vector.ofLanes(
       width,
       this.lanes.map((lane) => (lane.size > width ? { ...lane, size: width } : lane)),
@@ -112,6 +118,9 @@ export function scalarOf(lane: Lane, type: Type): Expr {
 
 /** A lane may hold fewer bytes than the scalar has. */
 function splat(scalar: Expr, width: number): Expr {
+  const loaded = scalar.op === "instruction" && /^[if](32|64)\.load$/.exec(scalar.name);
+  if (loaded && Number(loaded[1]) === 8 * width)
+    return wasm(`v128.load${loaded[1]}_splat`, "register", scalar.args, scalar.immediates);
   const type = wasmTypeOf(scalar.type);
   const size = type === "i32" ? Math.min(width, 4) : type === "f32" ? 4 : 8;
   return wasm(`${shapeName(size, type[0] === "f")}.splat`, "register", [scalar]);

@@ -1,0 +1,45 @@
+import type { Stage } from "../ir/graph.ts";
+import { type Layout, lengthOf } from "./layout.ts";
+import { axisNames, type Level, type LoopSchedule, loopedRank, type Split, type StageSchedule } from "./schedule.ts";
+
+// The pieces that the automatic scheduler builds its entries from.
+
+/** Threads claim pieces as they go, so a few for each even out the load. */
+export const PIECES_PER_THREAD = 4;
+
+/** A stage's own loops, in the order of its memory, with the vector loops last. */
+export function plainSchedule(
+  stage: Stage,
+  { order, along, across, turned, lanes }: Layout,
+  level: Level,
+): StageSchedule {
+  const names = axisNames(stage);
+  const serial = order
+    .filter((axis) => axis !== along && axis !== across && axis !== turned && axis < loopedRank(stage))
+    .reverse();
+  const loops: LoopSchedule[] = serial.map((axis) => ({ name: names[axis], kind: "serial" }));
+  if (turned !== undefined) loops.push({ name: names[turned], kind: "vector", lanes });
+  if (along !== undefined) loops.push({ name: names[along], kind: "vector", lanes });
+  if (across !== undefined)
+    loops.push({ name: names[across], kind: "vector", lanes: lengthOf(stage.variables[across]) });
+  return { computeAt: level, storeAt: level, steps: [], loops, storage: order.map((axis) => names[axis]) };
+}
+
+/** Splits a loop, and puts the outer part outside all others. */
+export function cut(
+  entry: StageSchedule,
+  name: string,
+  kind: "serial" | "parallel",
+  size: Pick<Split, "factor" | "piecesPerThread">,
+): StageSchedule {
+  const [outer, inner] = [outerName(name), innerName(name)];
+  const loops = entry.loops.map((loop) => (loop.name === name ? { ...loop, name: inner } : loop));
+  return {
+    ...entry,
+    steps: [...entry.steps, { split: name, outer, inner, ...size }],
+    loops: [{ name: outer, kind }, ...loops],
+  };
+}
+
+export const outerName = (name: string): string => `${name}.outer`;
+export const innerName = (name: string): string => `${name}.inner`;
