@@ -1,10 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
-import type { LoadHook, ResolveHook } from "node:module";
+import { createRequire, type LoadHook, type ResolveHook } from "node:module";
 import { fileURLToPath } from "node:url";
-import { isTypeScript } from "./source.ts";
-import { transform } from "./transform.ts";
+import { transformModule } from "./module.ts";
+import { isTypeScript, type TypeScriptCompiler } from "./source.ts";
 
 // Node's module hooks, which `calotype/register` installs. They never wait, and so suit both ways of installing them.
+
+/** Loading it is a third of the time that the hooks take to start, and JavaScript has no need of it. */
+const compiler: TypeScriptCompiler = (...args) => createRequire(import.meta.url)("sucrase").transform(...args);
 
 export const resolve: ResolveHook = (specifier, context, nextResolve) => {
   // Per-pixel values are known by identity, so every file has to meet this copy of the package, wherever it lies.
@@ -19,7 +22,7 @@ export const resolve: ResolveHook = (specifier, context, nextResolve) => {
 export const load: LoadHook = (url, context, nextLoad) => {
   if (!url.startsWith("file:")) return nextLoad(url, context);
   const file = fileURLToPath(url);
-  const result = /\.m?[jt]s$/.test(file) ? transform(readFileSync(file, "utf8"), file) : undefined;
+  const result = /\.m?[jt]s$/.test(file) ? transformModule(readFileSync(file, "utf8"), file, compiler) : undefined;
   if (!result) return nextLoad(url, context);
   const map = Buffer.from(JSON.stringify({ ...result.map, sources: [url] })).toString("base64");
   const source = `${result.code}\n//# sourceMappingURL=data:application/json;base64,${map}`;

@@ -1,6 +1,6 @@
 import { originalPositionFor, type SourceMapInput, TraceMap } from "@jridgewell/trace-mapping";
 import { type Program, parse } from "acorn";
-import { transform as compileTypeScript } from "sucrase";
+import type { transform } from "sucrase";
 import { CalotypeError, type Site } from "../base/errors.ts";
 
 /** A file as JavaScript, with the way back to what the user wrote. */
@@ -11,12 +11,16 @@ export interface Source {
   siteAt(offset: number): Site;
 }
 
+export type TypeScriptCompiler = typeof transform;
+
 export function isTypeScript(file: string): boolean {
   return /\.m?ts$/.test(file);
 }
 
-export function readSource(original: string, file: string): Source {
-  const { text, map } = isTypeScript(file) ? withoutTypes(original, file) : { text: original, map: undefined };
+export function readSource(original: string, file: string, compiler: TypeScriptCompiler): Source {
+  const { text, map } = isTypeScript(file)
+    ? withoutTypes(original, file, compiler)
+    : { text: original, map: undefined };
   const lineStarts = [0, ...Array.from(text.matchAll(/\n/g), ({ index }) => index + 1)];
   const siteAt = (offset: number): Site => {
     let [low, high] = [0, lineStarts.length];
@@ -33,9 +37,9 @@ export function readSource(original: string, file: string): Source {
   return { file, original, text, siteAt };
 }
 
-function withoutTypes(original: string, file: string): { text: string; map: TraceMap } {
+function withoutTypes(original: string, file: string, compiler: TypeScriptCompiler): { text: string; map: TraceMap } {
   try {
-    const { code, sourceMap } = compileTypeScript(original, {
+    const { code, sourceMap } = compiler(original, {
       transforms: ["typescript"],
       disableESTransforms: true,
       filePath: file,
