@@ -83,7 +83,9 @@ export function realize(graph: Graph, schedule: Schedule, threads: Expr): Progra
   }
 
   const wholeOutputs = (): Map<Stage, Box> => new Map(graph.outputs.map((each) => [each.stage, boxOfOutput(each)]));
-  return { body: atLevel("root", wholeOutputs, () => block([])), addresses: memory.addresses };
+  const loops = atLevel("root", wholeOutputs, () => block([]));
+  // Sizes and bounds may hold elementary functions too.
+  return { body: rewriteStatement(loops, memory.flattener(new Map())), addresses: memory.addresses };
 }
 
 /** The part of `box` that one iteration of the loop at `depth` covers. */
