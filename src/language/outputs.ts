@@ -16,7 +16,7 @@ import { Choice, describe, lift } from "../trace/values.ts";
 import { interleavedStrides, rowMajorStrides, subsampled } from "./bind-inputs.ts";
 import { badArgument, requireCallback, requireExtent, requireFormat } from "./checks.ts";
 import { convert, type ElementType, elementOf } from "./elements.ts";
-import { checkingSizes, sizesOf, uncheckedSize } from "./sizes.ts";
+import { checkingSizes, reportedSize, sizesOf, uncheckedSize } from "./sizes.ts";
 import { coordinateValues, type Definition, definitionHere, traceStage, uniqueName } from "./stages.ts";
 import type { ArrayResult, FrameResult, Func, ImageResult, Output } from "./types.ts";
 
@@ -58,7 +58,7 @@ export class OutputPlan {
   }
 
   get sizes(): Expr[] {
-    return this.#sizes.map(uncheckedSize);
+    return this.#sizes.map(reportedSize);
   }
 
   trace(firstBuffer: number): GraphOutput[] {

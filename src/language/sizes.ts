@@ -1,5 +1,6 @@
 import * as ir from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
+import { magnitude } from "../ir/range.ts";
 import { mayFail, nodesOf, rewriter } from "../ir/traverse.ts";
 import { coordinateOf } from "../trace/coordinates.ts";
 import { refuse } from "../trace/session.ts";
@@ -34,6 +35,19 @@ export function sizesOf(given: readonly unknown[]): Expr[] {
 /** The size with each checked index clamped instead. */
 export function uncheckedSize(size: Expr): Expr {
   return rewriter((node) => (node.op === "within" ? ir.clamp(node.args[0], node.args[1], node.args[2]) : node))(size);
+}
+
+/** The size as a call reports it. One whose arithmetic might wrap comes out too large, and so is refused. */
+export function reportedSize(checked: Expr): Expr {
+  const size = uncheckedSize(checked);
+  const limit = Number.MAX_SAFE_INTEGER;
+  const products = nodesOf([size]).filter(
+    ({ op, type, range }) => op === "mul" && type === "int" && magnitude(range) > limit,
+  );
+  const fits = products.map(({ args: [a, b] }) =>
+    ir.le(ir.abs(ir.mul(ir.toReal("f64", a), ir.toReal("f64", b))), limit),
+  );
+  return ir.select(fits.reduce(ir.and, ir.bool(true)), size, limit);
 }
 
 /** `value`, which also makes the checks that the sizes have lost. */
