@@ -22,6 +22,7 @@ export function readSource(original: string, file: string, compiler: TypeScriptC
     ? withoutTypes(original, file, compiler)
     : { text: original, map: undefined };
   const lineStarts = [0, ...Array.from(text.matchAll(/\n/g), ({ index }) => index + 1)];
+  const originalLines = original.split("\n");
   const siteAt = (offset: number): Site => {
     let [low, high] = [0, lineStarts.length];
     while (high - low > 1) {
@@ -31,7 +32,10 @@ export function readSource(original: string, file: string, compiler: TypeScriptC
     }
     const position = { line: low + 1, column: offset - lineStarts[low] };
     // Removing types moves columns but never lines.
-    const column = (map && originalPositionFor(map, position).column) ?? position.column;
+    const mapped = map && originalPositionFor(map, position).column;
+    // Sucrase's columns stand still after a template that starts with a substitution.
+    const isSound = typeof mapped === "number" && originalLines[low]?.[mapped] === text[offset];
+    const column = isSound ? mapped : position.column;
     return { file, line: position.line, column: column + 1 };
   };
   return { file, original, text, siteAt };
