@@ -1,11 +1,10 @@
 import "../register.ts";
 import { existsSync } from "node:fs";
-import { fileURLToPath, pathToFileURL } from "node:url";
-import { CalotypeError, type Site } from "../base/errors.ts";
+import { pathToFileURL } from "node:url";
+import { CalotypeError } from "../base/errors.ts";
 import { isPipeline, type TracedPipeline, tracePipeline } from "../language/trace-pipeline.ts";
 import { describe, refuse } from "../runtime/refusals.ts";
-
-const OWN_CODE = new URL(".", import.meta.resolve("calotype")).href;
+import { sitesIn } from "../trace/caller.ts";
 
 /** Imports and traces a file's default export. Whatever the user's code throws becomes a refusal. */
 export async function loadPipeline(file: string): Promise<TracedPipeline> {
@@ -32,21 +31,10 @@ function asRefusal(error: unknown, file: string): CalotypeError {
     return Object.setPrototypeOf(error, CalotypeError.prototype);
   }
   const reason = error instanceof Error ? `${error.name}: ${error.message.split("\n")[0]}` : describe(error);
-  const site = error instanceof Error ? innermostUserSite(error.stack ?? "") : undefined;
+  const site =
+    error instanceof Error ? sitesIn(error.stack).find(({ file }) => !/^node:|node_modules/.test(file)) : undefined;
   return new CalotypeError(
     { code: "program-failed", message: `${file} failed with ${reason}`, remedy: "Correct the program.", site },
     { cause: error },
   );
-}
-
-function innermostUserSite(stack: string): Site | undefined {
-  for (const [, place, line, column] of stack.matchAll(/^ +at (?:.*? \(|async )?(.+):(\d+):(\d+)\)?$/gm)) {
-    if (place.startsWith("node:") || place.startsWith(OWN_CODE) || place.includes("node_modules")) continue;
-    return {
-      file: place.startsWith("file:") ? fileURLToPath(place) : place,
-      line: Number(line),
-      column: Number(column),
-    };
-  }
-  return undefined;
 }

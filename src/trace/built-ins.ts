@@ -102,7 +102,7 @@ function bind(target: unknown, self: unknown, bound: readonly unknown[]): Callab
   return intrinsic((...args: unknown[]) => invoke(target, self, [...bound, ...args]));
 }
 
-const TypedArray = Object.getPrototypeOf(Uint8Array);
+export const TypedArray = Object.getPrototypeOf(Uint8Array);
 const lists = [Array.prototype, TypedArray.prototype];
 const collections = [Map.prototype, Set.prototype, WeakMap.prototype, WeakSet.prototype];
 const iterators = [Object.getPrototypeOf([].values()), Object.getPrototypeOf(function* () {}).prototype];

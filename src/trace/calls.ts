@@ -1,9 +1,9 @@
 import { refuseGrowth, split } from "./branches.ts";
-import { builtInFor } from "./built-ins.ts";
+import { builtInFor, TypedArray } from "./built-ins.ts";
 import { type Callable, isTransformed } from "./functions.ts";
 import { applyNumericBuiltIn, isNumericBuiltIn } from "./math.ts";
 import { aboutToChange, birthOf, contentsOf, made, reachableFrom, requireLocal, share } from "./objects.ts";
-import { refuse, session } from "./session.ts";
+import { refuse, session, using } from "./session.ts";
 import { Choice, describe, isPerPixel, refuseChoice } from "./values.ts";
 
 /** Calls any function on behalf of transformed code. */
@@ -76,8 +76,7 @@ function callForeign(callee: { readonly name: string }, given: readonly unknown[
   const before = watched.map(contentsOf);
   objects.forEach(share);
   session.effects.push(0);
-  session.foreignCaller = true;
-  const result = run();
+  const result = using({ foreignCaller: true }, run);
   watched.forEach((object, index) => {
     const after = contentsOf(object);
     const same = after.length === before[index].length && after.every((each, at) => Object.is(each, before[index][at]));
@@ -97,7 +96,6 @@ export function noteMutation(object: object): void {
 
 /** These make an object that nothing else refers to. */
 const FRESH_CONSTRUCTORS: ReadonlySet<unknown> = new Set([Array, Object, Map, Set, WeakMap, WeakSet]);
-const TypedArray = Object.getPrototypeOf(Uint8Array);
 
 export function construct(callee: new (...args: unknown[]) => unknown, args: readonly unknown[]): unknown {
   const run = (): unknown => new callee(...args);
@@ -106,10 +104,5 @@ export function construct(callee: new (...args: unknown[]) => unknown, args: rea
     requirePlain(callee, args);
     return made(run());
   }
-  const { foreignCaller } = session;
-  try {
-    return callForeign(callee, args, run);
-  } finally {
-    session.foreignCaller = foreignCaller;
-  }
+  return callForeign(callee, args, run);
 }

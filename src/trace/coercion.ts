@@ -5,6 +5,7 @@ import {
   booleanToInt,
   Choice,
   describe,
+  isMissing,
   lift,
   type Numeric,
   recordNumber,
@@ -33,7 +34,7 @@ export function numberOf(value: unknown): Numeric {
   }
   if (value instanceof Choice) return distribute(value, numberOf) as Numeric;
   if (typeof value === "string") return refuseString();
-  if (typeof value === "number" || typeof value === "boolean" || value === undefined || value === null) {
+  if (typeof value === "number" || typeof value === "boolean" || isMissing(value)) {
     return Number(value);
   }
   return refuse(

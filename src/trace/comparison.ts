@@ -8,6 +8,7 @@ import {
   asReal,
   Choice,
   isInteger,
+  isMissing,
   promote,
   type Ratio,
   ratioOf,
@@ -62,7 +63,7 @@ export function equals(a: unknown, b: unknown, strict: boolean): Truth {
     return strict ? a === b : a == b;
   }
   if (isTruth(a) && isTruth(b)) return chooseTruth(a, b, negation(b));
-  const comparable = strict ? isNumeric(a) && isNumeric(b) : (a ?? null) !== null && (b ?? null) !== null;
+  const comparable = strict ? isNumeric(a) && isNumeric(b) : !isMissing(a) && !isMissing(b);
   return comparable && compare("eq", operandOf(a), operandOf(b));
 }
 

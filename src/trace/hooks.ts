@@ -11,7 +11,7 @@ import { add, type Binary, plus } from "./operators.ts";
 import { Box, type PrivateKey } from "./places.ts";
 import { present } from "./presence.ts";
 import { isConditional, refuse, session } from "./session.ts";
-import { Choice, isPerPixel, refuseChoice, refuseString, Traced } from "./values.ts";
+import { Choice, isMissing, isPerPixel, refuseChoice, refuseString, Traced } from "./values.ts";
 
 // `calotype/hooks`: everything that transformed code calls, and nothing for people to call.
 
@@ -95,7 +95,7 @@ export function coalesce(site: Site, left: unknown, right: Thunk): unknown {
 export function optional(value: unknown, rest: (value: unknown) => unknown): unknown {
   if (value instanceof Choice) return split(value, (each) => optional(each, rest));
   const tested = value instanceof Method ? value.callee : value;
-  return tested === undefined || tested === null ? undefined : rest(value);
+  return isMissing(tested) ? undefined : rest(value);
 }
 
 /** The operand of `&&`, `||` or `?:` in a test, where only its truth matters. */

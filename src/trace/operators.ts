@@ -25,7 +25,7 @@ function binary(plain: (a: number, b: number) => unknown, traced: (a: Traced, b:
 }
 
 function unary(plain: (a: number) => unknown, traced: (a: Traced) => unknown): (site: Site, a: unknown) => unknown {
-  const apply = binary(plain, traced);
+  const apply = binary(plain, (a) => traced(a));
   return (site, a) => apply(site, a, 0);
 }
 
@@ -87,10 +87,7 @@ export const negate = unary(
   (a) => closedOperation("neg", [a]),
 );
 export const plus = unary((a) => +a, numberOf);
-export const bitNot = unary(
-  (a) => ~a,
-  (a) => bits.bitNot(a),
-);
+export const bitNot = unary((a) => ~a, bits.bitNot);
 
 export function not(_site: Site, value: unknown): unknown {
   return negation(truthOf(value));

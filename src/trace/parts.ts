@@ -26,15 +26,11 @@ export function mapParts(value: unknown, replace: (part: Expr) => Expr): unknown
   });
 }
 
-export function leavesOf(value: unknown): Traced[] {
-  const leaves: Traced[] = [];
+export function partsOf(value: unknown): Expr[] {
+  const parts: Expr[] = [];
   mapTraced(value, (leaf) => {
-    leaves.push(leaf);
+    parts.push(leaf.expr, ...(leaf.traits.ratio ?? []));
     return leaf;
   });
-  return leaves;
-}
-
-export function partsOf(value: unknown): Expr[] {
-  return leavesOf(value).flatMap(({ expr, traits }) => [expr, ...(traits.ratio ?? [])]);
+  return parts;
 }

@@ -2,14 +2,14 @@ import { eq, select, within } from "../ir/build.ts";
 import { equals } from "./comparison.ts";
 import { choose, isNumeric, isStructure, isTruth, rebuild } from "./merge.ts";
 import { refusalHere } from "./session.ts";
-import { Choice, lift, record, refuseChoice, type Truth, UNIFORM } from "./values.ts";
+import { Choice, isMissing, lift, record, refuseChoice, type Truth, UNIFORM } from "./values.ts";
 
 // Values that are `undefined` or `null` on some per-pixel paths.
 
 /** The value where it is known to be neither. */
 export function present(value: unknown): unknown {
   if (!(value instanceof Choice)) return value;
-  const kept = value.alternatives.filter((each) => each.value !== undefined && each.value !== null);
+  const kept = value.alternatives.filter((each) => !isMissing(each.value));
   return kept.reduceRight((rest, each) => choose(each.guard, each.value, rest), kept.at(-1)?.value);
 }
 

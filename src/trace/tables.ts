@@ -5,7 +5,7 @@ import type { Expr } from "../ir/expr.ts";
 import type { Buffer } from "../ir/graph.ts";
 import { between, narrowestElement } from "../ir/range.ts";
 import { perSession } from "./session.ts";
-import { type Numeric, recordNumber } from "./values.ts";
+import { hasNoFraction, type Numeric, recordNumber } from "./values.ts";
 
 interface Table {
   readonly values: Float64Array;
@@ -48,7 +48,7 @@ function hashOf(values: ArrayLike<number>): number {
 
 function createTable(source: ArrayLike<number>, wide: boolean, name: string): Table {
   const values = Float64Array.from(source);
-  const whole = values.every((value) => !(Math.abs(value % 1) > 0));
+  const whole = values.every(hasNoFraction);
   const isOfReals = wide || source instanceof Float32Array || !values.every(Number.isSafeInteger);
   const narrowest = isOfReals ? (wide ? "f64" : "f32") : narrowestElement(rangeOf(values));
   const element: PublicElement = narrowest === "i64" ? "f64" : narrowest;

@@ -81,11 +81,16 @@ export const recordTruth = record as (expr: Expr, traits: Traits) => Truth;
 export const UNIFORM: Traits = { uniform: true };
 export const VARYING: Traits = { uniform: false };
 
+/** True of NaN and the infinities too, which `Math.floor` leaves as they are. */
+export const hasNoFraction = (value: number): boolean => Object.is(Math.floor(value), value);
+
+export const isMissing = (value: unknown): value is undefined | null => value === undefined || value === null;
+
 export function lift(value: Traced | number | boolean): Traced {
   if (value instanceof Traced) return value;
   if (typeof value === "boolean") return new Traced(bool(value), UNIFORM);
   if (Number.isSafeInteger(value)) return new Traced(int(value), UNIFORM);
-  return new Traced(constant("f64", value), { uniform: true, whole: !(Math.abs(value % 1) > 0) });
+  return new Traced(constant("f64", value), { uniform: true, whole: hasNoFraction(value) });
 }
 
 export function booleanToInt(test: Expr): Expr {
