@@ -6,12 +6,26 @@ const folder = new URL("../../examples/", import.meta.url);
 
 export const exampleNames = readdirSync(folder).flatMap((file) => /^(.*)\.ts$/.exec(file)?.[1] ?? []);
 
-/** The example as plain JavaScript, on the reference's functions. */
-export function plainPipeline(name) {
-  const { code } = transform(readFileSync(new URL(`${name}.ts`, folder), "utf8"), {
-    transforms: ["typescript", "imports"],
-  });
-  const exports = { default: undefined };
-  new Function("exports", "require", code)(exports, () => reference);
-  return exports.default;
+/** A module's exports as plain JavaScript, on the reference's functions. */
+export function plainModule(url) {
+  const { code } = transform(readFileSync(url, "utf8"), { transforms: ["typescript", "imports"] });
+  const exports = {};
+  const load = (name) => (name === "calotype" ? reference : plainModule(new URL(name, url)));
+  new Function("exports", "require", code)(exports, load);
+  return exports;
 }
+
+export const plainPipeline = (name) => plainModule(new URL(`${name}.ts`, folder)).default;
+
+/** The examples whose results no rounding can change. */
+export const EXACT_EXAMPLES = [
+  "adaptive_threshold",
+  "blur",
+  "box_blur",
+  "dilate",
+  "equalize",
+  "mandelbrot",
+  "median",
+  "rotate90",
+  "stereo",
+];

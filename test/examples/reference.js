@@ -20,6 +20,7 @@ export const i32 = integer("i32", Int32Array, -(2 ** 31), 2 ** 31 - 1);
 export const f32 = real("f32", Float32Array);
 export const f64 = real("f64", Float64Array);
 
+export const wrap = (type, v) => type.Storage.of(v)[0];
 export const clamp = (v, low, high) => Math.min(Math.max(v, low), high);
 export const mix = (a, b, t) => a + (b - a) * t;
 
@@ -133,6 +134,7 @@ const EDGES = {
   clamp: (i, n) => clamp(i, 0, n - 1),
   repeat: (i, n) => ((i % n) + n) % n,
   mirror: (i, n) => (n === 1 ? 0 : n - 1 - Math.abs(EDGES.repeat(i, 2 * n - 2) - (n - 1))),
+  symmetric: (i, n) => Math.min(EDGES.repeat(i, 2 * n), EDGES.repeat(-1 - i, 2 * n)),
 };
 
 function bindPlane(width, height, read, channels = 1) {

@@ -1,0 +1,5 @@
+import type { Target } from "calotype";
+import { noNative } from "../support/native.ts";
+
+/** The compiled CPU targets that can run here. */
+export const TARGETS: readonly Target[] = noNative ? ["wasm"] : ["native", "wasm"];
