@@ -1,21 +1,24 @@
+import { CalotypeError } from "../base/errors.ts";
+import { isUnavailable, warnOnce } from "../base/support.ts";
 import { isPipeline, type TracedPipeline, tracePipeline } from "../language/trace-pipeline.ts";
 import type { Arguments, Pipeline, Result } from "../language/types.ts";
 import type { Engine } from "../runtime/engine.ts";
 import { describe, refuse } from "../runtime/refusals.ts";
 import { createRunner, type Runner } from "../runtime/runner.ts";
-import { type CompileOptions, type Settings, settingsFrom } from "./options.ts";
+import { type CompileOptions, type RealTarget, type Settings, settingsFrom } from "./options.ts";
 
 export interface Compiled<Args, Value> extends Runner<Args, Value> {
   /** The target that runs it, which is never "auto". */
-  readonly target: Settings["target"];
+  readonly target: RealTarget;
 }
 
 interface Backend {
-  createEngine(traced: TracedPipeline, settings: Settings): Engine;
+  createEngine(traced: TracedPipeline, settings: Settings): Engine | Promise<Engine>;
 }
 
 /** Loaded on demand, so that a module that only declares pipelines does not wait for the compiler. */
-const BACKENDS: Record<Settings["target"], () => Promise<Backend>> = {
+const BACKENDS: Record<RealTarget, () => Promise<Backend>> = {
+  native: () => import("./native-backend.ts"),
   wasm: () => import("./wasm-backend.ts"),
   interpreter: () => import("./interpreter-backend.ts"),
 };
@@ -36,7 +39,15 @@ export async function compileTraced<Args, Value>(
   traced: TracedPipeline,
   settings: Settings,
 ): Promise<Compiled<Args, Value>> {
-  const { target } = settings;
-  const { createEngine } = await BACKENDS[target]();
-  return Object.assign(createRunner<Args, Value>(traced.signature, createEngine(traced, settings)), { target });
+  const compileFor = async (target: RealTarget): Promise<Compiled<Args, Value>> => {
+    const engine = await (await BACKENDS[target]()).createEngine(traced, settings);
+    return Object.assign(createRunner<Args, Value>(traced.signature, engine), { target });
+  };
+  if (settings.target !== "auto") return compileFor(settings.target);
+  return compileFor("native").catch((error) => {
+    if (error instanceof CalotypeError && error.code === "llvm-failed")
+      warnOnce("calotype-llvm-failed", `${error.message}\n  It runs as wasm instead.`);
+    else if (!isUnavailable(error)) throw error;
+    return compileFor("wasm");
+  });
 }

@@ -1,10 +1,13 @@
+import { admit, TARGET_SUPPORT } from "../base/support.ts";
 import { isObject, isWholeBetween } from "../runtime/checks.ts";
 import { describe, refuse } from "../runtime/refusals.ts";
 
-const TARGETS = ["auto", "wasm", "interpreter"] as const;
-const PLANNED_TARGETS: readonly unknown[] = ["native", "webgpu", "vulkan", "opencl", "gles", "webgl2"];
+/** A target that can run a pipeline. */
+export type RealTarget = "native" | "wasm" | "interpreter";
 
-export type Target = (typeof TARGETS)[number];
+export type Target = "auto" | RealTarget;
+
+const USABLE = Object.entries(TARGET_SUPPORT).flatMap(([name, { state }]) => (state === "unsupported" ? [] : [name]));
 
 export interface CompileOptions {
   /** What runs the pipeline. The default, "auto", chooses the fastest that can. */
@@ -16,7 +19,7 @@ export interface CompileOptions {
 }
 
 export interface Settings {
-  readonly target: Exclude<Target, "auto">;
+  readonly target: Target;
   readonly threads: number;
   readonly reproducible: boolean;
 }
@@ -27,17 +30,17 @@ export function settingsFrom(options: unknown): Settings {
   const { target = "auto", threads = Number.MAX_SAFE_INTEGER, reproducible = false, ...others } = options;
   for (const name in others) refuse("bad-option", `compile has no option named ${describe(name)}.`, shape);
 
-  const choices = `Choose one of ${TARGETS.join(", ")}.`;
-  if (PLANNED_TARGETS.includes(target)) {
-    refuse("unavailable-target", `This version of calotype cannot run the target ${target}.`, choices);
+  const choices = `Choose one of auto, ${USABLE.join(", ")}.`;
+  if (target !== "auto") {
+    const support = Object.entries(TARGET_SUPPORT).find(([name]) => name === target)?.[1];
+    if (!support) refuse("bad-option", `There is no target named ${describe(target)}.`, choices);
+    admit(`The target ${target}`, support, choices);
   }
-  const known = TARGETS.find((name) => name === target);
-  if (!known) refuse("bad-option", `There is no target named ${describe(target)}.`, choices);
   if (!isWholeBetween(threads, 1, Infinity)) {
     refuse("bad-option", `threads is ${describe(threads)}.`, "Pass a whole number from 1 up.");
   }
   if (typeof reproducible !== "boolean") {
     refuse("bad-option", `reproducible is ${describe(reproducible)}.`, "Pass true or false.");
   }
-  return { target: known === "auto" ? "wasm" : known, threads, reproducible };
+  return { target: target as Target, threads, reproducible };
 }

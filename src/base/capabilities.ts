@@ -8,6 +8,8 @@ export interface Capabilities {
   readonly addressBits: 32 | 64;
   /** The narrowest integer lanes that a machine operation has, where that is more than 8 bits. */
   readonly narrowestLanes: Readonly<Partial<Record<string, number>>>;
+  /** The longest table of bytes that permutes read faster than a gather does. Scratch must have margins this wide. */
+  readonly tableBytes?: number;
   /** The widest lanes that each fixed-point idiom has. One that is not listed is spelt out in plain operations. */
   readonly idioms: Readonly<Partial<Record<string, number>>>;
 }

@@ -48,11 +48,16 @@ function fromTruncated(node: Expr): Expr {
 
 function vectorQuotient(node: Expr, target: Capabilities): Expr {
   const [a, b] = node.args;
-  const byConstant = b.op === "const" ? (byRoundedProduct(a, b.value, target) ?? byProduct(a, b.value)) : undefined;
+  const byConstant = b.op === "const" ? byConstantFactor(a, b.value, target) : undefined;
   if (byConstant) return byConstant;
   // A quotient that is not whole lies too far from the next whole number to be rounded onto it.
   const type = Math.max(magnitude(a.range), magnitude(b.range)) < 2 ** 23 ? "f32" : "f64";
   return toInt(apply("floor", [divide(toReal(type, a), toReal(type, b))]), node.range.min, node.range.max);
+}
+
+function byConstantFactor(a: Expr, divisor: number, target: Capabilities): Expr | undefined {
+  const byHighHalf = target.idioms.mulhi_u && a.range.max < 2 ** 16 ? byProduct(a, divisor, 2 ** 16) : undefined;
+  return byHighHalf ?? byRoundedProduct(a, divisor, target) ?? byProduct(a, divisor, 2 ** 32 / a.range.max);
 }
 
 /** `a div 9` is `((a - 4) × 3641 + 2¹⁴) >> 15` for small `a`: one 16-bit instruction. */
@@ -73,9 +78,9 @@ function byRoundedProduct(a: Expr, divisor: number, target: Capabilities): Expr 
   return undefined;
 }
 
-function byProduct(a: Expr, divisor: number): Expr | undefined {
+function byProduct(a: Expr, divisor: number, factorLimit: number): Expr | undefined {
   const largest = a.range.max;
-  for (let scale = 2; Math.ceil(scale / divisor) * largest < 2 ** 32 && scale <= 2 ** 40; scale *= 2) {
+  for (let scale = 2; Math.ceil(scale / divisor) < factorLimit && scale <= 2 ** 40; scale *= 2) {
     const factor = Math.ceil(scale / divisor);
     if ((factor * divisor - scale) * largest < scale) return div(mul(a, factor), scale);
   }

@@ -1,9 +1,12 @@
+import { isPowerOfTwo } from "../base/arithmetic.ts";
 import type { Capabilities } from "../base/capabilities.ts";
 import { ELEMENTS } from "../base/elements.ts";
+import { int, mul } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
 import type { Range } from "../ir/range.ts";
 import { type Bindings, match, parsePattern } from "../simplify/pattern.ts";
 import {
+  bitsConstant,
   bitsFor,
   bitsType,
   fitsSigned,
@@ -51,7 +54,7 @@ export function planIdiom(node: Expr, demand: Demand, target: Capabilities): Pla
     const plan = bound && planListed(node, idiom, bound, target);
     if (plan) return plan;
   }
-  return planSaturation(node, demand, target) ?? planDot(node, demand, target);
+  return planSaturation(node, demand, target) ?? planMultiplyHigh(node, target) ?? dotFor(node, demand.bits, target);
 }
 
 function planListed(
@@ -93,12 +96,46 @@ function planSaturation(node: Expr, demand: Demand, target: Capabilities): Plan 
   return { operands: [inner], bits: wide, widens: false, build: ([value]) => narrowTo(value, bits, sign) };
 }
 
-/** Two products of 16-bit values, added in 32 bits. */
-function planDot(node: Expr, demand: Demand, target: Capabilities): Plan | undefined {
-  const isWide = Math.min(bitsFor(node.range), demand.bits) === 32;
-  if (node.op !== "add" || !target.idioms.dot || !isWide) return undefined;
-  const isProduct = ({ op, args, lanes }: Expr): boolean => op === "mul" && lanes > 1 && fitsSigned(hullOf(args), 16);
-  if (!node.args.every(isProduct)) return undefined;
-  const operands = node.args.flatMap(({ args }) => args);
-  return { operands, bits: 16, widens: false, build: (values) => machine("dot", bitsType(32), ...values) };
+/** `(x × y) >> n`, from the high half of a 16-bit product. A constant factor makes up for a shorter shift. */
+function planMultiplyHigh({ op, args: [product, divisor] }: Expr, target: Capabilities): Plan | undefined {
+  if (op !== "div" || product.op !== "mul" || divisor.op !== "const" || !isPowerOfTwo(divisor.value)) return undefined;
+  const shift = Math.log2(divisor.value) - 16;
+  const [x, y] = product.args;
+  if (shift > 15 || (shift < 0 && y.op !== "const")) return undefined;
+  const operands = [x, shift < 0 ? mul(y, 2 ** -shift) : y];
+  const sign = (["u", "s"] as const).find((each) => target.idioms[`mulhi_${each}`] && fits(hullOf(operands), 16, each));
+  const build: Plan["build"] = (values, type) => {
+    const high = machine(`mulhi_${sign as Sign}`, type, ...values);
+    return shift > 0 ? machine(`shr_${sign as Sign}`, type, high, bitsConstant(16, shift)) : high;
+  };
+  return sign && { operands, bits: 16, widens: false, build };
+}
+
+/** Bytes that were computed in wider lanes would first have to be narrowed. */
+function isStoredByte(node: Expr): boolean {
+  if (node.op === "shuffle") return node.args.every(isStoredByte);
+  return node.op === "load" && node.element === "u8";
+}
+
+/** The dot product for a sum of two products, of which one may be a plain term. Its value goes on into `bits` bits. */
+export function dotFor(sum: Expr, bits: number, target: Capabilities): Plan | undefined {
+  if (sum.op !== "add" || sum.args.some(({ lanes }) => lanes === 1)) return undefined;
+  const factors = sum.args.map((term) => (term.op === "mul" ? term.args : [term, int(1)]));
+  const isShift = ([, scale]: readonly Expr[]): boolean => scale.op === "const" && isPowerOfTwo(Math.abs(scale.value));
+  const plan = (op: "dot" | "dot_us", operands: readonly Expr[], narrow: number): Plan => ({
+    operands,
+    bits: narrow,
+    widens: false,
+    build: (values) => machine(op, bitsType(2 * narrow), ...values),
+  });
+  if (target.idioms.dot && bits === 32 && fitsSigned(hullOf(factors.flat()), 16)) {
+    // A pair that is too small for 32 bits is cheaper in 16.
+    if (bitsFor(sum.range) >= 32 && sum.args.some(({ op }) => op === "mul")) return plan("dot", factors.flat(), 16);
+  }
+  const ordered = factors.map(([x, y]) => (isStoredByte(x) ? [x, y] : [y, x]));
+  const areBytes = ordered.every(([x, y]) => isStoredByte(x) && fitsSigned(y.range, 8));
+  const pays = bits >= 16 && !factors.every(isShift);
+  return target.idioms.dot_us && areBytes && pays && fitsSigned(sum.range, 16)
+    ? plan("dot_us", ordered.flat(), 8)
+    : undefined;
 }

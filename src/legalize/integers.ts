@@ -23,9 +23,9 @@ export function wrappingPlan(
   demand: Demand,
   operands: readonly Expr[],
   build: Plan["build"],
-  least = 8,
+  least: number,
 ): Plan {
-  const bits = Math.max(Math.min(bitsFor(node.range), demand.bits), leastBits(node), least);
+  const bits = Math.max(Math.min(bitsFor(node.range), demand.bits), least);
   return { operands, bits, widens: true, build };
 }
 
@@ -33,7 +33,7 @@ export function wrappingPlan(
 export function planInteger(node: Expr, demand: Demand, target: Capabilities): Plan {
   const { op, args } = node;
   const [a, b] = args;
-  const least = (name: MachineOp): number => Math.max(target.narrowestLanes[name] ?? 8, leastBits(node));
+  const least = (name: MachineOp): number => Math.max(target.narrowestLanes[name] ?? 8, leastBits(node, target));
   const wrapping = (name: MachineOp, operands: readonly Expr[], build?: Plan["build"]): Plan =>
     lowBits(
       wrappingPlan(node, demand, operands, build ?? ((values, type) => machine(name, type, ...values)), least(name)),
@@ -92,14 +92,14 @@ export function planInteger(node: Expr, demand: Demand, target: Capabilities): P
     case "eq":
       return { ...exact("le", args), build: (values) => machine("eq", "bool", ...values) };
     case "abs": {
-      const bits = Math.max(signedBitsFor(a.range), leastBits(node));
+      const bits = Math.max(signedBitsFor(a.range), leastBits(node, target));
       return { operands: args, bits, widens: true, build: (values, type) => machine("abs", type, ...values) };
     }
     case "shl":
     case "shr":
       return planShift(node, exact("shr", args));
     case "wrap":
-      return planWrap(node, demand);
+      return planWrap(node, demand, target);
     case "clz":
       return { operands: args, bits: 32, widens: false, build: (values, type) => machine("clz", type, ...values) };
     default:
@@ -124,9 +124,9 @@ function planShift(node: Expr, exact: Plan): Plan {
   return { ...exact, bits, build: node.op === "shr" ? exact.build : (values, type) => machine("shl", type, ...values) };
 }
 
-function planWrap(node: Expr, demand: Demand): Plan {
+function planWrap(node: Expr, demand: Demand, target: Capabilities): Plan {
   const [value, { range }] = node.args;
-  const bits = Math.max(Math.min(range.max, demand.bits), leastBits(node));
+  const bits = Math.max(Math.min(range.max, demand.bits), leastBits(node, target));
   const build: Plan["build"] = ([low], type) => {
     const spare = bitsConstant(bits, bits - range.max);
     return bits <= range.max ? low : machine("shr_s", type, machine("shl", type, low, spare), spare);

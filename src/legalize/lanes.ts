@@ -1,14 +1,14 @@
 import type { Capabilities } from "../base/capabilities.ts";
 import { getOrInsert } from "../base/collections.ts";
-import { ELEMENTS } from "../base/elements.ts";
-import { eq, load, loop, parameter, pick, select, shuffle, variable } from "../ir/build.ts";
+import { eq, loop, parameter, pick, select, shuffle, variable } from "../ir/build.ts";
 import type { Expr, Variable } from "../ir/expr.ts";
 import { isReal } from "../ir/types.ts";
 import { planIdiom } from "./idioms.ts";
 import { lowBits, planInteger, wrappingPlan } from "./integers.ts";
+import { type LeastLengths, planLoad } from "./loads.ts";
 import { bitsConstant, bitsFor, bitsOf, bitsType, fitsSigned, machine, narrowTo, signFor } from "./machine.ts";
 import { type Demand, leastBits, type Plan } from "./plan.ts";
-import { planReal } from "./reals.ts";
+import { planFusion, planReal } from "./reals.ts";
 
 export const ALL_BITS = 64;
 
@@ -20,11 +20,15 @@ export const ALL_BITS = 64;
  */
 export class LaneChooser {
   readonly #target: Capabilities;
+  readonly #lengths: LeastLengths;
+  readonly #fusions: ReadonlyMap<Expr, Expr>;
   readonly #demands = new Map<Expr, Demand>();
   readonly #plans = new Map<Expr, Plan>();
   readonly #values = new Map<Expr, Expr>();
 
-  constructor(target: Capabilities) {
+  constructor(target: Capabilities, lengths: LeastLengths, fusions: ReadonlyMap<Expr, Expr>) {
+    this.#lengths = lengths;
+    this.#fusions = fusions;
     this.#target = target;
   }
 
@@ -44,7 +48,10 @@ export class LaneChooser {
         bits: plan.operandBits ?? ALL_BITS,
         downstream: plan.widens ? Math.max(plan.bits, demand.downstream) : plan.bits,
       };
-      for (const operand of plan.operands) pending.push({ node: operand, wanted: passed });
+      plan.operands.forEach((operand, index) => {
+        const width = plan.widths?.[index];
+        pending.push({ node: operand, wanted: width ? { bits: width, downstream: width } : passed });
+      });
     }
   }
 
@@ -63,19 +70,19 @@ export class LaneChooser {
   /** The machine variable for `original`, with lanes of at least `bits` if this is its first mention. */
   variableFor(original: Variable, bits = 0): Variable {
     return getOrInsert(this.#values, original, () => {
-      const type = bitsType(Math.max(bits, bitsFor(original.range), leastBits(original)));
+      const type = bitsType(Math.max(bits, bitsFor(original.range), leastBits(original, this.#target)));
       return original.type === "int" ? variable(original.name, type, undefined, original.lanes) : original;
     }) as Variable;
   }
 
   #build(node: Expr): void {
-    const { operands, bits, widens, build } = this.#plans.get(node) as Plan;
+    const { operands, bits, widths, widens, build } = this.#plans.get(node) as Plan;
     const vectors = widens ? operands.filter(({ type, lanes }) => type === "int" && lanes > 1) : [];
     const upstream = Math.min(...vectors.map((each) => bitsOf((this.#values.get(each) as Expr).type)));
     const { downstream } = this.#demands.get(node) as Demand;
     const isExact = (each: Expr): boolean => bitsFor(each.range) <= (this.#demands.get(each) as Demand).bits;
     const width = vectors.length > 0 && operands.every(isExact) ? Math.max(bits, Math.min(upstream, downstream)) : bits;
-    const values = operands.map((operand) => this.#fit(operand, width));
+    const values = operands.map((operand, index) => this.#fit(operand, widths?.[index] ?? width));
     this.#values.set(node, build(values, bitsType(width)));
   }
 
@@ -102,15 +109,15 @@ export class LaneChooser {
       case "var":
         return leaf(() => this.variableFor(node));
       case "param": {
-        const own = type === "int" ? bitsType(Math.max(bitsFor(node.range), 32)) : type;
+        const own = type === "int" ? bitsType(Math.max(bitsFor(node.range), this.#target.addressBits)) : type;
         return leaf(() => parameter(node.name, node.slot, node.role, own, node.range));
       }
       case "load":
-        return this.#planLoad(node);
+        return planLoad(node, this.#target, this.#lengths);
       case "shuffle": {
         const build: Plan["build"] = (values) => shuffle(values, node.pattern);
         return type === "int"
-          ? lowBits(wrappingPlan(node, demand, args, build))
+          ? lowBits(wrappingPlan(node, demand, args, build, leastBits(node, this.#target)))
           : { operands: args, bits: 0, widens: false, build };
       }
       case "loop":
@@ -119,25 +126,16 @@ export class LaneChooser {
         return { operands: args, bits: 0, widens: false, build: ([tuple]) => pick(tuple, node.component) };
       case "mux": {
         const chain = args.slice(1).reduceRight((rest, each, index) => select(eq(args[0], index), each, rest));
-        return lowBits(wrappingPlan(node, demand, [chain], ([value]) => value));
+        return lowBits(wrappingPlan(node, demand, [chain], ([value]) => value, leastBits(node, this.#target)));
       }
       default: {
+        const product = this.#fusions.get(node);
+        if (product) return planFusion(node, product);
         const onIntegers = args[args.length - 1].type === "int" && node.op !== "toInt" && !isReal(type);
         if (!onIntegers) return planReal(node, demand, this.#target);
         return planIdiom(node, demand, this.#target) ?? planInteger(node, demand, this.#target);
       }
     }
-  }
-
-  #planLoad(node: Expr & { op: "load" }): Plan {
-    const { element, run, type } = node;
-    const bits = 8 * ELEMENTS[element].bytes;
-    const build: Plan["build"] = (values) => {
-      const loaded = load(values, element, type === "int" ? bitsType(bits) : type, run);
-      const isShort = type === "int" && bits < leastBits(node);
-      return isShort ? machine(ELEMENTS[element].min < 0 ? "extend_s" : "extend_u", "b32", loaded) : loaded;
-    };
-    return lowBits({ operands: node.args, bits: this.#target.addressBits, widens: false, build });
   }
 
   #buildLoop({ state: original, args }: Expr & { op: "loop" }): Expr {

@@ -10,13 +10,17 @@ import {
   type Statement,
   statementsIn,
 } from "../ir/statement.ts";
+import { findFusions } from "./fusion.ts";
 import { ALL_BITS, LaneChooser } from "./lanes.ts";
+import type { LeastLengths } from "./loads.ts";
 import { bitsOf, signedBitsFor } from "./machine.ts";
 import { hullOf } from "./plan.ts";
+import { pairProducts } from "./products.ts";
 
 /** Rewrites lowered loops in machine operations, with vectors still as wide as the schedule made them. */
-export function legalize(body: Statement, target: Capabilities): Statement {
-  const lanes = new LaneChooser(target);
+export function legalize(lowered: Statement, target: Capabilities, lengths: LeastLengths = new Map()): Statement {
+  const body = target.idioms.dot ? pairProducts(lowered, target) : lowered;
+  const lanes = new LaneChooser(target, lengths, target.idioms.fma ? findFusions(statementsIn(body)) : new Map());
   /** The width of each of a statement's own expressions that is an integer. */
   const widthsOf = (statement: Statement): number[] => {
     if (statement.kind === "store") return [0, target.addressBits, 8 * ELEMENTS[statement.element].bytes];

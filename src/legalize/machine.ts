@@ -20,7 +20,16 @@ export type MachineOp =
   // Idioms. `avgr_u` is `(a + b + 1) >> 1`, and `q15mulr` is `(a * b + 2¹⁴) >> 15`, both without overflow.
   | (`${"add" | "sub"}_sat_${Sign}` | "avgr_u" | "q15mulr")
   // `dot(a, b, c, d)` is `a * b + c * d`, from signed lanes to lanes of twice the width.
-  | "dot"
+  // `dot_us` reads `a` and `c` as unsigned, and its result must fit.
+  | ("dot" | "dot_us")
+  // The high half of a product.
+  | `mulhi_${Sign}`
+  // `lookup(table, indices)` gives the table's byte at each index.
+  | "lookup"
+  // `fma(a, b, c)` is `a * b + c`, rounded once.
+  | "fma"
+  // To the nearest 32-bit integer. NaN and what is too low give at most 0 and the least, and what is too high gives junk.
+  | "round_word"
   // Reals. `min` and `max` are `Math`'s. `pmin(a, b)` is `b < a ? b : a`, and `pmax(a, b)` is `a < b ? b : a`.
   | ("div" | "sqrt" | "floor" | "ceil" | "trunc" | "nearest" | "min" | "max" | "pmin" | "pmax" | "lt" | "le")
   // To a real from an integer or the other real; to a saturated signed integer from a whole real, with 0 for NaN.

@@ -17,6 +17,8 @@ export interface Plan {
   readonly operands: readonly Expr[];
   /** The narrowest lanes that will do for the integer operands. */
   readonly bits: number;
+  /** The lanes for each operand, of which only that many bits matter, where they differ. */
+  readonly widths?: readonly number[];
   /** Whether wider lanes will do too. */
   readonly widens: boolean;
   /** How many low bits of the integer operands matter. All do, by default. */
@@ -27,9 +29,9 @@ export interface Plan {
 
 export type Planner = (node: Expr, demand: Demand, target: Capabilities) => Plan | undefined;
 
-/** Machines have no scalar arithmetic below 32 bits. */
-export function leastBits({ lanes }: Expr): number {
-  return lanes === 1 ? 32 : 8;
+/** Scalars are as wide as addresses, which most of them go into. */
+export function leastBits({ lanes }: Expr, target: Capabilities): number {
+  return lanes === 1 ? target.addressBits : 8;
 }
 
 export function hullOf(nodes: readonly { readonly range: Range }[]): Range {

@@ -77,6 +77,14 @@ export function planReal(node: Expr, demand: Demand, target: Capabilities): Plan
   }
 }
 
+/** A sum or difference that takes `product`, one of its operands, unrounded. */
+export function planFusion({ op, type, args }: Expr, product: Expr): Plan {
+  const isFirst = args[0] === product;
+  const negated = (value: Expr, is: boolean): Expr => (op === "sub" && is ? machine("neg", type, value) : value);
+  const build: Plan["build"] = ([a, b, c]) => machine("fma", type, a, negated(b, !isFirst), negated(c, isFirst));
+  return { operands: [...product.args, args[isFirst ? 1 : 0]], bits: 0, widens: false, build };
+}
+
 /** One instruction gives its first operand on a tie or a NaN, which is right wherever ranges rule out the rest. */
 function extreme(op: "min" | "max", args: readonly Expr[], values: readonly Expr[]): Expr {
   const { type } = values[0];
@@ -110,7 +118,9 @@ function toInteger(node: Expr, value: Expr, demand: Demand, target: Capabilities
   const [{ range: given, op: source }] = node.args;
   const type = value.type as RealType;
   const { min: low, max: high } = node.range;
-  if (node.lanes === 1 || magnitude(node.range) >= SMALL_REAL[type]) {
+  const isWord = (limit: number): boolean => Math.abs(limit) < 2 ** 31 && Math.fround(limit) === limit;
+  const byWord = bitsOf(type) <= (target.idioms.round_word ?? 0) && isWord(low) && isWord(high);
+  if (node.lanes === 1 || (!byWord && magnitude(node.range) >= SMALL_REAL[type])) {
     const isWhole = source === "floor" || source === "ceil" || source === "trunc" || source === "round";
     const bits = Math.max(signedBitsFor(node.range), 32);
     let whole = machine("trunc_sat", bitsType(bits), isWhole ? value : machine("nearest", type, value));
@@ -126,11 +136,14 @@ function toInteger(node: Expr, value: Expr, demand: Demand, target: Capabilities
     given.nan && low < 0
       ? machine("select", type, machine("eq", "bool", value, value), value, constant(type, 0))
       : value;
-  if (given.min < low || (given.nan && low >= 0)) held = machine("pmax", type, constant(type, low), held);
   const lanes = saturationOf(node.range, between(low, Infinity));
   const saturates = lanes && demand.downstream <= 16 && bitsOf(type) <= (target.idioms.narrow_s ?? 0);
-  if ((given.max > high || (given.nan && high < 0)) && !saturates)
+  const saturatesBelow = saturates && byWord && low === (lanes.sign === "u" ? 0 : -(2 ** (lanes.bits - 1)));
+  const saturatesAbove = saturates && (!byWord || given.max < 2 ** 31);
+  if ((given.min < low || (given.nan && low >= 0)) && !saturatesBelow)
+    held = machine("pmax", type, constant(type, low), held);
+  if ((given.max > high || (given.nan && high < 0)) && !saturatesAbove)
     held = machine("pmin", type, held, constant(type, high));
-  const whole = machine("round_small", bitsType(bitsOf(type)), held);
+  const whole = machine(byWord ? "round_word" : "round_small", bitsType(bitsOf(type)), held);
   return saturates ? narrowTo(whole, lanes.bits, lanes.sign) : whole;
 }

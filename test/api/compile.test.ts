@@ -1,13 +1,14 @@
 "use calotype";
 import { array, compile, f32, frame, i32, image, pipeline, scalar, toArray, toFrame, toImage, u8 } from "calotype";
 import { describe, expect, test } from "vitest";
+import { noNative } from "../support/native.ts";
 
 const brighten = pipeline({ src: image(u8), by: scalar(u8, 1) }, ({ src, by }) =>
   toImage(u8, [src.width, src.height], (x, y) => src(x, y) + by),
 );
 const refusal = (code) => ({ name: "CalotypeError", code });
 
-describe.each(["wasm", "interpreter"])("on %s", (target) => {
+describe.each([...(noNative ? [] : ["native"]), "wasm", "interpreter"])("on %s", (target) => {
   test("a window into an image is filtered, with or without a promise", async () => {
     const run = await compile(brighten, { target });
     const src = { data: new Uint8Array([1, 2, 99, 3, 255]), width: 2, height: 2, stride: 3 };
@@ -41,8 +42,8 @@ describe.each(["wasm", "interpreter"])("on %s", (target) => {
   });
 });
 
-test("auto chooses wasm, and takes more threads than there are cores", async () => {
-  expect((await compile(brighten, { threads: 10_000 })).target).toBe("wasm");
+test("auto chooses native where it can run, and takes more threads than there are cores", async () => {
+  expect((await compile(brighten, { threads: 10_000 })).target).toBe(noNative ? "wasm" : "native");
 });
 
 test.each([

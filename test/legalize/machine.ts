@@ -6,7 +6,7 @@ import { broadcast, int, load, variable } from "../../src/ir/build.ts";
 import type { Expr, Variable } from "../../src/ir/expr.ts";
 import { canonicalInteger, type Scalar } from "../../src/ir/meaning.ts";
 import { between, narrowestElement } from "../../src/ir/range.ts";
-import { serialLoop } from "../../src/ir/statement.ts";
+import { NOTHING, serialLoop } from "../../src/ir/statement.ts";
 import { substitute } from "../../src/ir/traverse.ts";
 import { isReal } from "../../src/ir/types.ts";
 import { legalize } from "../../src/legalize/legalize.ts";
@@ -38,7 +38,8 @@ export function runFormula(
     value,
   } as const;
   const main = legalize(serialLoop(index, int(0), int(length), store, lanes), WASM);
-  const bytes = emitModule({ main }, new Map(addresses.map((each, at) => [each, { of: (at * COLUMN_BYTES) / 8 }])));
+  const sources = new Map(addresses.map((each, at) => [each, { of: (at * COLUMN_BYTES) / 8 }]));
+  const bytes = emitModule({ measure: NOTHING, main, addresses: sources });
 
   const views = nodes.map(
     (node, at) => new ELEMENTS[elementOf(node)].Storage(memory.buffer, LOWEST_ADDRESS + at * COLUMN_BYTES, length),

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Forecast } from "../../src/runtime/wasm/forecast.ts";
+import { Forecast } from "../../src/runtime/forecast.ts";
 
 test("the estimate decides at first", () => {
   const forecast = new Forecast();

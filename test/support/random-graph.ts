@@ -193,6 +193,7 @@ function randomOutput(program: Program, depth: number): RandomPipeline {
     extents: declared.map((axis) => extents[axis]),
     buffer: {
       ...{ name: "output", element, range: rangeOfElement(element), source: inputs.bufferCount },
+      extents: declared.map((axis) => extents[axis]),
       strides: declared.map((axis) => strides[order.indexOf(axis)]),
     },
   };

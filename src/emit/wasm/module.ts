@@ -1,8 +1,17 @@
+import { SLOT_BYTES } from "../../base/call-block.ts";
 import { getOrInsert } from "../../base/collections.ts";
 import { ELEMENTS } from "../../base/elements.ts";
 import type { Expr, Variable } from "../../ir/expr.ts";
-import { capturesOf, childrenOf, expressionsOf, type For, type Statement, statementsIn } from "../../ir/statement.ts";
+import { expressionsOf, type For, type Statement } from "../../ir/statement.ts";
 import { nodesOf } from "../../ir/traverse.ts";
+import {
+  type AddressSource,
+  addressesWrittenBy,
+  capturedBy,
+  type Entries,
+  localStatements,
+  tasksIn,
+} from "../outline.ts";
 import { Encoder, encodeModule, type FunctionType, type WasmFunction } from "./encoder.ts";
 import { wasmTypeOf } from "./scalars.ts";
 import { Selector } from "./select.ts";
@@ -16,20 +25,10 @@ const IMPORTS: readonly FunctionType[] = [
 
 const [ALLOCATE, RELEASE, PARALLEL] = IMPORTS.keys();
 
-/** The size of a slot, in a call's block and in a closure. */
-const SLOT_BYTES = 8;
-
-/** How an address that the program does not allocate is found: in a slot of the call's block, or as that slot's own. */
-export type AddressSource = { readonly heldIn: number } | { readonly of: number };
-
-/** Emits legalized statements as exported functions that each take a call's block, with a function for each parallel loop. */
-export function emitModule(
-  entries: Readonly<Record<string, Statement>>,
-  addresses: ReadonlyMap<Variable, AddressSource>,
-): Uint8Array<ArrayBuffer> {
-  const selector = new Selector();
-  const tasks = Object.values(entries).flatMap(statementsIn).filter(isParallel);
-  const context = { selector, addresses, tasks, roots: new Map() };
+/** Emits exported functions that each take a call's block, with a function for each parallel loop. */
+export function emitModule({ addresses, ...entries }: Entries): Uint8Array<ArrayBuffer> {
+  const context = { selector: new Selector(), addresses, tasks: tasksIn(entries.main), roots: new Map() };
+  const { tasks } = context;
   return encodeModule(IMPORTS, [
     ...tasks.map((task) => writeFunction(task.variable.name, task, context)),
     dispatcher(tasks.length),
@@ -44,10 +43,6 @@ interface Context {
   readonly roots: Map<Statement, readonly Expr[]>;
 }
 
-function isParallel(statement: Statement): statement is For {
-  return statement.kind === "for" && statement.mode === "parallel";
-}
-
 function dispatcher(taskCount: number): WasmFunction {
   const out = new Encoder();
   for (let task = 0; task < taskCount; task++) {
@@ -60,19 +55,6 @@ function dispatcher(taskCount: number): WasmFunction {
       .op("end");
   }
   return { name: "task", exported: true, parameters: ["i32", "i32", "i32"], results: [], locals: [], code: out.bytes };
-}
-
-/** The statements that run in the same function as `root`, or with `directly`, whenever it does. */
-function localStatements(root: Statement, directly = false): Statement[] {
-  const all = [root];
-  for (const each of all)
-    if (directly ? each.kind !== "for" && each.kind !== "if" : !isParallel(each)) all.push(...childrenOf(each));
-  return all;
-}
-
-/** A closure holds the call's block, the loop's first value, and then the variables that the body captures. */
-function capturedBy(task: For, { addresses }: Context): Variable[] {
-  return capturesOf(task.body).filter((each) => each !== task.variable && !addresses.has(each));
 }
 
 /** An entry takes the call's block. A task takes its closure and its index. */
@@ -101,7 +83,7 @@ function writeFunction(name: string, source: For | { readonly body: Statement },
       if (type === "i64") out.op("i64.extend_i32_u");
       out.op(`${type}.add`);
       values.keep(task.variable);
-      for (const [index, each] of capturedBy(task, context).entries()) {
+      for (const [index, each] of capturedBy(task, addresses).entries()) {
         fromSlot(0, wasmTypeOf(each.type), 2 + index);
         values.keep(each);
       }
@@ -128,13 +110,15 @@ function writeFunction(name: string, source: For | { readonly body: Statement },
     const [first] = rootsOf(statement);
     switch (statement.kind) {
       case "block":
-        return statement.statements.forEach(write);
+        statement.statements.forEach(write);
+        return;
       case "store":
         for (const store of rootsOf(statement)) values.push(store);
-        return values.forget(new Set([statement.address]));
+        values.forget(new Set([statement.address]));
+        return;
       case "let":
       case "allocate":
-        return values.scoped(() => {
+        values.scoped(() => {
           values.push(first);
           if (statement.kind === "allocate")
             out.constant("f64", ELEMENTS[statement.element].bytes).op("f64.mul").op("call", ALLOCATE);
@@ -142,6 +126,7 @@ function writeFunction(name: string, source: For | { readonly body: Statement },
           write(statement.body);
           if (statement.kind === "allocate") out.op("call", RELEASE);
         });
+        return;
       case "if":
         values.push(first);
         out.open("if");
@@ -151,13 +136,14 @@ function writeFunction(name: string, source: For | { readonly body: Statement },
         out.op("end");
         return;
       case "for":
-        return values.scoped(() => writeLoop(statement));
+        values.scoped(() => writeLoop(statement));
+        return;
     }
   }
 
   function writeLoop(loop: For): void {
     const type = wasmTypeOf(loop.variable.type);
-    const written = new Set(statementsIn(loop).flatMap((each) => (each.kind === "store" ? [each.address] : [])));
+    const written = addressesWrittenBy(loop);
     const [from, to] = rootsOf(loop).map((root) => {
       const local = values.newLocal(type);
       values.push(root);
@@ -181,7 +167,7 @@ function writeFunction(name: string, source: For | { readonly body: Statement },
   function startTasks(loop: For, from: number, to: number): void {
     const [type, captured, closure] = [
       wasmTypeOf(loop.variable.type),
-      capturedBy(loop, context),
+      capturedBy(loop, addresses),
       values.newLocal("i32"),
     ];
     out

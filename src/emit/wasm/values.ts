@@ -2,13 +2,13 @@ import { getOrInsert } from "../../base/collections.ts";
 import { bug } from "../../base/errors.ts";
 import { partsOfLoop } from "../../ir/build.ts";
 import type { Expr, Instruction, Loop, Variable } from "../../ir/expr.ts";
-import { finder, nodesOf } from "../../ir/traverse.ts";
+import { finder } from "../../ir/traverse.ts";
+import { HeldValues } from "../held-values.ts";
 import type { Encoder, WasmType } from "./encoder.ts";
 import { wasmTypeOf } from "./scalars.ts";
 
-/** What a block of code has computed, and the locals that it has taken. */
+/** The locals that a block of code has taken. */
 class Scope {
-  readonly nodes: Expr[] = [];
   readonly locals = new Set<number>();
   /** For nodes whose locals are to be given back after their last use. */
   readonly usesLeft = new Map<Expr, number>();
@@ -17,17 +17,14 @@ class Scope {
 /** Engines allow 50,000 locals. Past this many, a function hoists no more, and gives locals back as soon as it can. */
 const PLENTY_OF_LOCALS = 4096;
 
-/**
- * Emits the values of one function. A shared node is computed once and kept in a local for the rest of its scope,
- * and what does not change in a loop is computed before it.
- */
+/** Emits the values of one function, and keeps shared ones in locals. */
 export class ValueWriter {
   readonly locals: WasmType[] = [];
   readonly #out: Encoder;
   readonly #firstLocal: number;
   readonly #uses = new Map<Expr, number>();
   /** A loop's components lie in the locals of its variables. */
-  readonly #held = new Map<Expr, readonly number[]>();
+  readonly #held = new HeldValues<readonly number[]>(dependsOnMemory);
   #scope = new Scope();
   readonly #spare = new Map<WasmType, number[]>();
 
@@ -44,8 +41,7 @@ export class ValueWriter {
   scoped(write: () => void): void {
     const outer = this.#scope;
     this.#scope = new Scope();
-    write();
-    for (const node of this.#scope.nodes) this.#held.delete(node);
+    this.#held.scoped(write);
     for (const local of this.#scope.locals) this.#giveBack(local);
     this.#scope = outer;
   }
@@ -60,37 +56,22 @@ export class ValueWriter {
   keep(node: Expr, op: "local.set" | "local.tee" = "local.set"): number {
     const local = this.newLocal(wasmTypeOf(node.type));
     this.#out.op(op, local);
-    this.#hold(node, [local]);
+    this.#held.hold(node, [local]);
     if (op === "local.tee" && this.#isCrowded) this.#scope.usesLeft.set(node, (this.#uses.get(node) as number) - 1);
     else this.#scope.usesLeft.delete(node);
     return local;
   }
 
-  /** Forgets what was loaded through `addresses`, since it is about to change. */
   forget(addresses: ReadonlySet<Variable>): void {
-    const isAffected = byFreeVariables((free) => free.some((each) => addresses.has(each)));
-    for (const node of this.#held.keys()) {
-      if (isAffected(node.free) && dependsOnMemory(node)) this.#held.delete(node);
-    }
+    this.#held.forget(addresses);
   }
 
-  /** Computes the largest parts of `roots` that use none of the variables in `changing` and none yet to be bound. */
   hoist(roots: readonly Expr[], changing: ReadonlySet<Variable>): void {
-    const isBound = byFreeVariables((free) => free.every((each) => this.#held.has(each)));
-    const isAffected = byFreeVariables((free) => free.some((each) => changing.has(each)));
-    const steady: Expr[] = [];
-    nodesOf(roots, (node) => {
-      if (this.#held.has(node) || node.op === "const") return false;
-      const isValue = node.type !== "tuple" || node.op === "loop";
-      const isSteady = isValue && isBound(node.free) && !(isAffected(node.free) && dependsOnMemory(node));
-      if (isSteady) steady.push(node);
-      return !isSteady;
-    });
-    for (const node of steady) {
-      if (this.#held.has(node) || this.#isCrowded) continue;
+    this.#held.hoist(roots, changing, (node) => {
+      if (this.#isCrowded) return;
       if (node.op === "loop") this.#loop(node);
       else this.push(node, true);
-    }
+    });
     // A loop follows, and each of its iterations needs what is held now.
     this.#scope.usesLeft.clear();
   }
@@ -134,14 +115,9 @@ export class ValueWriter {
     const left = this.#scope.usesLeft.get(node);
     if (left !== undefined) this.#scope.usesLeft.set(node, left - 1);
     if (left === 1) {
-      this.#held.delete(node);
+      this.#held.drop(node);
       this.#giveBack(locals[0]);
     }
-  }
-
-  #hold(node: Expr, locals: readonly number[]): void {
-    this.#held.set(node, locals);
-    this.#scope.nodes.push(node);
   }
 
   #giveBack(local: number): void {
@@ -158,7 +134,7 @@ export class ValueWriter {
     };
     const withState = (write: () => void): void =>
       this.scoped(() => {
-        for (const [index, each] of node.state.entries()) this.#hold(each, [locals[index]]);
+        for (const [index, each] of node.state.entries()) this.#held.hold(each, [locals[index]]);
         write();
       });
     assign(initial);
@@ -170,14 +146,8 @@ export class ValueWriter {
       assign(next);
     });
     this.#out.op("br", 0).op("end").op("end");
-    this.#hold(node, locals);
+    this.#held.hold(node, locals);
   }
-}
-
-/** Memoizes a test, since most nodes share their lists of variables. */
-function byFreeVariables(test: (free: readonly Variable[]) => boolean): (free: readonly Variable[]) => boolean {
-  const answers = new Map<readonly Variable[], boolean>();
-  return (free) => answers.get(free) ?? getOrInsert(answers, free, () => test(free));
 }
 
 const dependsOnMemory = finder((node) => node.op === "instruction" && node.name.includes(".load"));

@@ -1,26 +1,18 @@
+import { SLOT_BYTES } from "../../base/call-block.ts";
 import type { Samples } from "../../base/elements.ts";
-import { bug, CalotypeError } from "../../base/errors.ts";
 import type { WasmProgram } from "../../base/wasm-abi.ts";
+import { checkStatus, type Measurement, readMeasurement, writeCall, writeScalars } from "../call-block.ts";
 import type { Call } from "../engine.ts";
-import { refuse } from "../refusals.ts";
 import { LINE_BYTES, roundUp } from "./heap.ts";
 import { copyBytes } from "./node.ts";
 import type { Pool, Registration } from "./pool.ts";
 import type { MainCall } from "./thread.ts";
-
-const SLOT_BYTES = Float64Array.BYTES_PER_ELEMENT;
 
 // Large arrays start 16 bytes into a page. A copy between addresses that nearly agree modulo the page size can
 // take ten times as long, so large buffers keep clear of that offset, and inputs keep clear of outputs.
 const PAGE_BYTES = 4096;
 const INPUT_PAGE_OFFSET = 1024;
 const OUTPUT_PAGE_OFFSET = 3072;
-
-export interface Measurement {
-  readonly sizes: number[];
-  readonly fits: boolean;
-  readonly work: number;
-}
 
 /** A program in one pool's memory. It moves a call's values into and out of that memory. */
 export class LoadedProgram {
@@ -50,11 +42,10 @@ export class LoadedProgram {
     const { address, exports } = this.#registration;
     const { slots } = this.pool.heap;
     const base = address / SLOT_BYTES;
-    for (let slot = 0; slot < scalars.length; slot++) slots[base + slot] = scalars[slot];
+    writeScalars(slots, base, scalars);
+    writeScalars(slots, base + layout.tables, this.#tableAddresses);
     exports.measure(address);
-    const sizes: number[] = [];
-    for (let axis = 0; axis < sizeCount; axis++) sizes.push(slots[base + layout.sizes + axis]);
-    return { sizes, fits: slots[base + layout.fits] !== 0, work: slots[base + layout.work] };
+    return readMeasurement(slots, base, layout, sizeCount);
   }
 
   /** Runs the call on this thread, and returns the milliseconds that `main` took. */
@@ -72,10 +63,6 @@ export class LoadedProgram {
 
   /** The same on a worker. */
   async runElsewhere(call: Call, outputs: readonly Samples[], threads: number): Promise<number> {
-    // A buffer that is gone would get no room, and the program would run over its neighbours.
-    if ([...call.inputs, ...outputs].some((buffer) => buffer.length === 0)) {
-      refuse("detached-buffer", "A buffer was transferred during the call.", "Wait for the call to settle first.");
-    }
     const staged = this.#stage(call, outputs, threads);
     try {
       const milliseconds = await this.pool.delegate(this.#registration, staged);
@@ -94,12 +81,7 @@ export class LoadedProgram {
     const block = heap.allocate(this.#blockBytes + roomFor(inputs) + roomFor(outputs));
     const { slots } = heap;
     const base = block / SLOT_BYTES;
-    for (let slot = 0; slot < scalars.length; slot++) slots[base + slot] = scalars[slot];
-    for (let table = 0; table < this.#tableAddresses.length; table++) {
-      slots[base + layout.tables + table] = this.#tableAddresses[table];
-    }
-    slots[base + layout.threads] = threads;
-    slots[base + layout.status] = 0;
+    writeCall(slots, base, layout, scalars, this.#tableAddresses, threads);
 
     let end = block + this.#blockBytes;
     for (let index = 0; index < inputs.length + outputs.length; index++) {
@@ -114,11 +96,10 @@ export class LoadedProgram {
   }
 
   #collect({ block }: MainCall, { inputs }: Call, outputs: readonly Samples[]): void {
-    const { layout, faults } = this.#program;
+    const { layout } = this.#program;
     const { slots, bytes } = this.pool.heap;
     const base = block / SLOT_BYTES;
-    const status = slots[base + layout.status];
-    if (status !== 0) throw new CalotypeError(faults[status - 1] ?? bug(`a program ended with status ${status}`));
+    checkStatus(slots, base, this.#program);
     for (let index = 0; index < outputs.length; index++) {
       const address = slots[base + layout.buffers + inputs.length + index];
       copyBytes(bytesOf(outputs[index]), bytes.subarray(address, address + outputs[index].byteLength));

@@ -1,0 +1,63 @@
+import type { CpuProgram } from "../base/call-block.ts";
+import type { Samples } from "../base/elements.ts";
+import type { NativeProgram } from "../base/native-abi.ts";
+import { compileToLlvm, type NativeSource } from "../compiler/native.ts";
+import type { TracedPipeline } from "../language/trace-pipeline.ts";
+import { type Built, cached, cachedSync } from "../llvm/cache.ts";
+import type { Processor } from "../llvm/processor.ts";
+import { compileObject, compileObjectSync, hostToolchain } from "../llvm/toolchain.ts";
+import type { Engine } from "../runtime/engine.ts";
+import { createNativeEngine } from "../runtime/native/engine.ts";
+import { Pool } from "../runtime/native/pool.ts";
+import { POOL_IR } from "../runtime/native/pool-ir.ts";
+import { fingerprintOf } from "./fingerprint.ts";
+import type { Settings } from "./options.ts";
+
+/** A `CpuProgram` as JSON, with each table's bytes in base 64. */
+type Stored = Omit<CpuProgram, "tables"> & { readonly tables: readonly string[] };
+
+export async function createEngine(traced: TracedPipeline, { reproducible, threads }: Settings): Promise<Engine> {
+  const { graph, signature, tolerance } = traced;
+  const { processor } = hostToolchain();
+  const key = [fingerprintOf(traced), String(reproducible)];
+  const sourceOf = (variant: "fast" | "general"): NativeSource =>
+    compileToLlvm(graph, signature, { reproducible, tolerance }, variant, processor);
+  const [pool, fast] = await Promise.all([
+    sharedPool(processor),
+    cached([...key, "fast"], async () => {
+      const source = sourceOf("fast");
+      return { object: await compileObject(source.ir, processor), metadata: store(source) };
+    }),
+  ]);
+  const general = (): Built<Stored> =>
+    cachedSync([...key, "general"], () => {
+      const source = sourceOf("general");
+      return { object: compileObjectSync(source.ir, processor), metadata: store(source) };
+    });
+  return createNativeEngine({ fast: restore(fast), general: () => restore(general()) }, pool, signature, threads);
+}
+
+let loadingPool: Promise<Pool> | undefined;
+
+/** The pool that all pipelines share. A failure to build it is not remembered. */
+export function sharedPool(processor: Processor): Promise<Pool> {
+  loadingPool ??= cached(["pool"], async () => ({ object: await compileObject(POOL_IR, processor), metadata: null }))
+    .then(({ object }) => new Pool(object))
+    .catch((error) => {
+      loadingPool = undefined;
+      throw error;
+    });
+  return loadingPool;
+}
+
+function store({ layout, faults, tables }: CpuProgram): Stored {
+  const encode = ({ buffer, byteOffset, byteLength }: Samples): string =>
+    Buffer.from(buffer, byteOffset, byteLength).toString("base64");
+  return { layout, faults, tables: tables.map(encode) };
+}
+
+function restore({ object, metadata }: Built<Stored>): NativeProgram {
+  // A Buffer may lie in a shared slab, at an address that suits no wider element.
+  const tables = metadata.tables.map((bytes) => new Uint8Array(Buffer.from(bytes, "base64")));
+  return { ...metadata, tables, object };
+}

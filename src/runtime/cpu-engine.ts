@@ -1,0 +1,96 @@
+import type { Variants } from "../base/call-block.ts";
+import type { Samples } from "../base/elements.ts";
+import { type Signature, sizeCountOf } from "../base/signature.ts";
+import type { Measurement } from "./call-block.ts";
+import type { Call, Engine, Job } from "./engine.ts";
+import { Forecast } from "./forecast.ts";
+import { refuse } from "./refusals.ts";
+
+/** One program, as a CPU target has loaded it. Both ways to run give the milliseconds that `main` took. */
+export interface Executable {
+  measure(scalars: readonly number[], sizeCount: number): Measurement;
+  runHere(call: Call, outputs: readonly Samples[], threads: number): number;
+  /** Leads the call from another thread. Only one such call is under way at a time. */
+  runElsewhere(call: Call, outputs: readonly Samples[], threads: number): Promise<number>;
+}
+
+/** Gives each call to the variant that fits it. */
+export function createCpuEngine<Program>(
+  programs: Variants<Program>,
+  load: (program: Program) => Executable,
+  { output }: Signature,
+  threadLimit: number,
+): Engine {
+  const sizeCount = sizeCountOf(output);
+  const fast = new Version(load(programs.fast), threadLimit);
+  let general: Version | undefined;
+
+  /** Waits for a job to run, so that a call refused for its sizes builds nothing. */
+  function generalJob(call: Call): Job {
+    general ??= new Version(load(programs.general()), threadLimit);
+    return general.jobFor(call, general.executable.measure(call.scalars, sizeCount));
+  }
+
+  return {
+    prepare(call: Call): Job {
+      const measurement = fast.executable.measure(call.scalars, sizeCount);
+      if (measurement.fits) return fast.jobFor(call, measurement);
+      return {
+        sizes: measurement.sizes,
+        run: (outputs) => generalJob(call).run(outputs),
+        runSync: (outputs) => generalJob(call).runSync(outputs),
+      };
+    },
+  };
+}
+
+/** Long calls take turns. Each can keep all cores busy, and those that wait take no memory. */
+let latestTurn: Promise<unknown> = Promise.resolve();
+
+function inTurn(action: () => Promise<void>): Promise<void> {
+  const turn = latestTurn.then(action);
+  latestTurn = turn.catch(() => undefined);
+  return turn;
+}
+
+/** One program of a pipeline. It decides on how many threads each call runs, and which one leads. */
+class Version {
+  readonly executable: Executable;
+  readonly #threadLimit: number;
+  readonly #forecast = new Forecast();
+
+  constructor(executable: Executable, threadLimit: number) {
+    this.executable = executable;
+    this.#threadLimit = threadLimit;
+  }
+
+  jobFor(call: Call, { sizes, work: estimate }: Measurement): Job {
+    // The forecast scales the estimate, so it must be finite and above 0.
+    const work = estimate >= 1 ? Math.min(estimate, Number.MAX_SAFE_INTEGER) : 1;
+    return {
+      sizes,
+      run: (outputs) => this.#run(call, outputs, work),
+      runSync: (outputs) => this.#runSync(call, outputs, work),
+    };
+  }
+
+  #run(call: Call, outputs: readonly Samples[], work: number): Promise<void> | undefined {
+    const threads = this.#forecast.threadsFor(work, this.#threadLimit);
+    if (this.#forecast.isLong(work, threads)) {
+      return inTurn(async () => {
+        // A buffer that is gone has no memory, and the program would run over something else's.
+        if ([...call.inputs, ...outputs].some((buffer) => buffer.length === 0)) {
+          refuse("detached-buffer", "A buffer was transferred during the call.", "Wait for the call to settle first.");
+        }
+        this.#forecast.record(work, threads, await this.executable.runElsewhere(call, outputs, threads));
+      });
+    }
+    this.#runSync(call, outputs, work);
+    return undefined;
+  }
+
+  #runSync(call: Call, outputs: readonly Samples[], work: number): void {
+    const threads = this.#forecast.threadsFor(work, this.#threadLimit);
+    this.#forecast.record(work, threads, this.executable.runHere(call, outputs, threads));
+  }
+}
