@@ -9,7 +9,7 @@ import { isAtMost } from "../simplify/prove.ts";
 import { simplify } from "../simplify/simplify.ts";
 import type { Variant } from "./assumptions.ts";
 import { boundsIn } from "./bounds.ts";
-import { enclosingConditions, factsOf, strictCount } from "./laziness.ts";
+import { enclosingConditions, factsOf, unconditionalNodes } from "./laziness.ts";
 import { isTooWide } from "./overflow.ts";
 import { type Box, regionsOf, scopeOf } from "./regions.ts";
 
@@ -87,16 +87,6 @@ function implies(condition: Expr, small: Expr, large: Expr): boolean {
     if (op === "lt") return outcome ? follows(add(a, 1), b) : follows(b, a);
     return op === "le" && (outcome ? follows(a, b) : follows(add(b, 1), a));
   });
-}
-
-/** The nodes that a stage needs under no branch and in no loop. A choice by channel takes every case in turn. */
-function unconditionalNodes(stage: Stage): Set<Expr> {
-  const nodes = new Set(rootsOf(stage));
-  for (const node of nodes) {
-    const needsAll = node.op === "reduce" || (node.op === "mux" && node.args[0].op === "var");
-    for (const arg of needsAll ? node.args : node.args.slice(0, strictCount(node))) nodes.add(arg);
-  }
-  return nodes;
 }
 
 /** The stages that the outputs need under no branch. */

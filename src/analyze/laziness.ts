@@ -32,6 +32,16 @@ export function conditionOf(node: Expr, index: number, [first, second]: readonly
   }
 }
 
+/** The nodes that a stage needs under no branch and in no loop. A choice by channel takes every case in turn. */
+export function unconditionalNodes(stage: Stage): Set<Expr> {
+  const nodes = new Set(rootsOf(stage));
+  for (const node of nodes) {
+    const needsAll = node.op === "reduce" || (node.op === "mux" && node.args[0].op === "var");
+    for (const arg of needsAll ? node.args : node.args.slice(0, strictCount(node))) nodes.add(arg);
+  }
+  return nodes;
+}
+
 /** How many enclosing conditions are kept in mind, so that long chains of branches cost linear time. */
 const MAX_CONDITIONS = 16;
 

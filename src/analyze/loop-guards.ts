@@ -1,18 +1,21 @@
 import { getOrInsert, unique } from "../base/collections.ts";
 import { and, bool, select, sub, withArgs } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
-import type { Graph } from "../ir/graph.ts";
-import { mapRoots, mapStages, rootsOf, stagesOf } from "../ir/stages.ts";
+import type { Graph, Stage } from "../ir/graph.ts";
+import { callsOf, mapRoots, mapStages, rootsOf, stagesOf } from "../ir/stages.ts";
 import { finder, folder, nodesOf, type Rewrite, readsMemory } from "../ir/traverse.ts";
 import { simplify } from "../simplify/simplify.ts";
 import { stepsOf } from "./growth.ts";
 import { inlineCalls } from "./inline-calls.ts";
-import { conditionOf, conjunctsOf, strictCount } from "./laziness.ts";
+import { conditionOf, conjunctsOf, strictCount, unconditionalNodes } from "./laziness.ts";
 import { refineRanges } from "./refine.ts";
 import { guardStoredStages } from "./stage-guards.ts";
 
 /** A loop of up to this many steps may run where its result is not needed. */
 const HARMLESS_STEPS = 2 ** 16;
+
+/** A chain of stencils multiplies copies without end, so at some point a func has to be stored. */
+const MOST_COPIES = 64;
 
 /** A reduction counts only where pixels set its length, since a branch may be there to pass over wild ones. */
 function isLongLoop(node: Expr): boolean {
@@ -26,14 +29,42 @@ const hasLongLoop = finder(isLongLoop);
 
 /**
  * `n > 0 ? while (n !== 1) … : 0` becomes `n > 0 ? while (n > 0 && n !== 1) … : 0`, because compiled code computes
- * both sides of a branch. Stages are computed over whole boxes too, so funcs with such loops are inlined first.
+ * both sides of a branch. Stages are computed over whole boxes too, so funcs with such loops are inlined first,
+ * except where that would only multiply the loops.
  */
 export function guardLoops(graph: Graph): Graph {
   if (!stagesOf(graph).some((stage) => rootsOf(stage).some(hasLongLoop))) return graph;
-  const guarded = guardStoredStages(graph, hasLongLoop);
+  const kept = funcsToKeep(graph);
+  const isInlined = ({ kind, name }: Stage): boolean => kind === "func" && !kept.has(name);
+  const guarded = guardStoredStages(graph, isInlined, hasLongLoop);
   // Copies of a loop share its variables until they are refined.
-  const inlined = refineRanges(inlineCalls(guarded, ({ stage, component }) => hasLongLoop(stage.values[component])));
+  const inlined = refineRanges(
+    inlineCalls(guarded, ({ stage, component }) => isInlined(stage) && hasLongLoop(stage.values[component])),
+  );
   return refineRanges(mapStages(inlined, (stage) => mapRoots(stage, guarder(bool(true)))));
+}
+
+/**
+ * The funcs that inlining would copy too often: those that are reached only through stencils under no branch, and so
+ * are needed all over their boxes, and any that would have more than `MOST_COPIES`.
+ */
+function funcsToKeep(graph: Graph): Set<string> {
+  const copies = new Map<Stage, number>();
+  const sparse = new Set<Stage>();
+  for (const stage of stagesOf(graph).reverse()) {
+    const unconditional = unconditionalNodes(stage);
+    const own = stage.kind === "func" ? (copies.get(stage) ?? 1) : 1;
+    const isShift = (at: Expr): boolean =>
+      at.op === "add" || at.op === "sub" ? at.args[1].op === "const" && isShift(at.args[0]) : at.op === "var";
+    for (const node of callsOf(stage)) {
+      copies.set(node.stage, (copies.get(node.stage) ?? 0) + own);
+      const isStencil = node.args.every(isShift) && node.free.length === node.args.length;
+      if (sparse.has(stage) || !unconditional.has(node) || !isStencil) sparse.add(node.stage);
+    }
+  }
+  return new Set(
+    [...copies].flatMap(([stage, count]) => (count > (sparse.has(stage) ? MOST_COPIES : 1) ? [stage.name] : [])),
+  );
 }
 
 /**

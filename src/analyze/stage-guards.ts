@@ -1,19 +1,23 @@
 import { getOrInsert } from "../base/collections.ts";
 import { and, bool, call, constant, select, withArgs } from "../ir/build.ts";
-import type { Call, Expr, Variable } from "../ir/expr.ts";
+import type { Call, Expr } from "../ir/expr.ts";
 import type { Graph, Stage } from "../ir/graph.ts";
 import { callsOf, mapRoots, producersOf, rootsOf, stagesOf } from "../ir/stages.ts";
-import { folder, hasCall, substituter } from "../ir/traverse.ts";
+import { folder, hasCall } from "../ir/traverse.ts";
 import { conjunctsOf, enclosingConditions } from "./laziness.ts";
 
 /**
- * A scan or scatter cannot be inlined into the branches that read it, so their conditions go to it: where every read
- * is `isGood(y) ? s(x, y) : 0`, each `costly` expression of `s` becomes `isGood(y) ? … : 0`. It is computed a line or
- * an outer point at a time, so only conditions that are the same all along one can move.
+ * Where a stage is not inlined into the branches that read it, their conditions go to it: if every read is
+ * `isGood(y) ? s(x, y) : 0`, each costly expression of `s` becomes `isGood(y) ? … : 0`. A scan or scatter is computed
+ * a line or an outer point at a time, so only conditions that are the same all along one can move.
  */
-export function guardStoredStages(graph: Graph, isCostly: (node: Expr) => boolean): Graph {
+export function guardStoredStages(
+  graph: Graph,
+  isInlined: (stage: Stage) => boolean,
+  isCostly: (node: Expr) => boolean,
+): Graph {
   const stages = stagesOf(graph);
-  const isTarget = (stage: Stage): boolean => stage.kind !== "func" && rootsOf(stage).some(isCostly);
+  const isTarget = (stage: Stage): boolean => !isInlined(stage) && rootsOf(stage).some(isCostly);
   const leadingThere = new Set<Stage>();
   for (const stage of stages) {
     if (isTarget(stage) || producersOf(stage).some((each) => leadingThere.has(each))) leadingThere.add(stage);
@@ -37,7 +41,7 @@ export function guardStoredStages(graph: Graph, isCostly: (node: Expr) => boolea
   );
   // A condition may call a stage that comes later in the order.
   function guard(stage: Stage): Stage {
-    const test = (isTarget(stage) ? (demands.get(stage) as readonly Expr[]) : []).reduce(and, bool(true));
+    const test = (isTarget(stage) ? (demands.get(stage) ?? []) : []).reduce(and, bool(true));
     const harmless = ({ type, range }: Expr): Expr => constant(type, Math.min(Math.max(0, range.min), range.max));
     return getOrInsert(guarded, stage, () =>
       mapRoots(stage, (root) => relink(isCostly(root) ? select(test, root, harmless(root)) : root)),
@@ -47,13 +51,13 @@ export function guardStoredStages(graph: Graph, isCostly: (node: Expr) => boolea
   return { ...graph, outputs: graph.outputs.map((output) => ({ ...output, stage: guard(output.stage) })) };
 }
 
-/** The tests that use only variables which the call passes on as they are, and not along a line or as a bin. */
+/** The tests that vary only through the call's coordinates, other than a scan's own axis and a scatter's bins. */
 function seenFromCallee({ stage, args }: Call, tests: readonly Expr[]): Expr[] {
-  const passed = new Map<Variable, Expr>();
-  for (const [axis, arg] of args.entries()) {
-    const isAlong =
-      stage.kind === "scan" ? axis === stage.axis : stage.kind === "scatter" && axis >= args.length - stage.at.length;
-    if (arg.op === "var" && !isAlong) passed.set(arg, stage.variables[axis]);
+  const outer = stage.kind === "scatter" ? args.slice(0, args.length - stage.at.length) : args;
+  const passed = new Map<Expr, Expr>();
+  for (const [axis, arg] of outer.entries()) {
+    if (arg.free.length > 0 && (stage.kind !== "scan" || axis !== stage.axis)) passed.set(arg, stage.variables[axis]);
   }
-  return tests.filter(({ free }) => free.every((each) => passed.has(each))).map(substituter(passed));
+  const translate = folder<Expr>(withArgs, (node) => passed.get(node));
+  return tests.map(translate).filter(({ free }) => free.every((each) => stage.variables.includes(each)));
 }

@@ -96,6 +96,22 @@ export const exact = {
     const binAt = func((x, y) => bins(y, x & 3));
     return [(x, y) => (grey(0, y) > 0 ? lines(x, y) + binAt(x, y) : -1), (x) => (zero > 0 ? never(x) : x)];
   }),
+  "a chain of stencils after a loop with no bound": formulas(({ grey }) => {
+    const spread = (f) => func((x, y) => Math.max(f(x - 1, y), f(x + 1, y), f(x, y - 1), f(x, y + 1)) - 1);
+    const chain = () =>
+      Array.from({ length: 8 }).reduce(
+        spread,
+        func((x, y) => collatzSteps(grey(x, y) + 1)),
+      );
+    const [always, masked] = [chain(), chain()];
+    const steps = func((x, y) => collatzSteps(grey(x, y)));
+    const guarded = (x, y) => (grey(x, y) > 0 ? steps(x, y) : 0);
+    return [
+      always,
+      (x, y) => (grey(x, y) > 99 ? masked(x, y) : 0),
+      (x, y) => Math.max(...Array.from({ length: 70 }, (_, i) => guarded(x + i - 9, y))),
+    ];
+  }),
   "a tree of outputs": program(({ grey, rgb, width, height, out }) => {
     const soft = func((x, y) => grey(x - 1, y) + grey(x, y) + grey(x + 1, y));
     const counts = scatter([range(width), range(height)], (x, y) => ({ at: [soft(x, y) >> 5], add: 1 }));

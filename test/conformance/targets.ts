@@ -2,4 +2,4 @@ import type { Target } from "calotype";
 import { noNative } from "../support/native.ts";
 
 /** The compiled CPU targets that can run here. */
-export const TARGETS: readonly Target[] = noNative ? ["wasm"] : ["native", "wasm"];
+export const TARGETS: readonly Target[] = noNative ? ["wasm"] : ["wasm", "native"];
