@@ -91,7 +91,7 @@ function layOut(sections: readonly Section[], pageBytes: number): Layout {
   const roundUp = (value: number, step: number): number => Math.ceil(value / step) * step;
   const offsets = new Map<Section, number>();
   let end = 0;
-  const segments = (["execute", "read", "write"] as const).map((access) => {
+  const segments = (["execute", "read", "write"] as const).flatMap((access) => {
     const start = end;
     for (const section of sections.filter((each) => each.access === access)) {
       if (section.alignment > pageBytes) bug(`the compiled code asks for an alignment of ${section.alignment}`);
@@ -100,7 +100,7 @@ function layOut(sections: readonly Section[], pageBytes: number): Layout {
       end += section.size;
     }
     end = roundUp(end, pageBytes);
-    return { access, start, end };
+    return end > start ? [{ access, start, end }] : [];
   });
   return { offsets, segments, size: Math.max(end, pageBytes) };
 }
