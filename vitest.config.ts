@@ -18,8 +18,11 @@ const transformPlugin: Plugin = {
 export default defineConfig({
   // Without workerPlugin, no worker thread starts from src.
   plugins: [transformPlugin, workerPlugin()],
-  // Tests leave the user's own cache of compiled code alone.
-  test: { env: { CALOTYPE_CACHE: fileURLToPath(new URL("node_modules/.cache/calotype", import.meta.url)) } },
+  test: {
+    globalSetup: "test/support/native.ts",
+    // Tests leave the user's own cache of compiled code alone.
+    env: { CALOTYPE_CACHE: fileURLToPath(new URL("node_modules/.cache/calotype", import.meta.url)) },
+  },
   resolve: {
     alias: [
       { find: /^calotype$/, replacement: inSource("index.ts") },

@@ -17,7 +17,7 @@ program
   .argument("<file>", FILE_HELP)
   .argument("[inputs...]", "a file for the first image, and name=value for any other input")
   .requiredOption("-o, --output <output>", "the file to write: .png, .jpg, .webp, .avif, .tif or .gif")
-  .option("--target <target>", "auto, wasm or interpreter", "auto")
+  .option("--target <target>", "auto, native, wasm or interpreter", "auto")
   .addHelpText(
     "after",
     `
