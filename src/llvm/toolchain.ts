@@ -8,8 +8,11 @@ import { findLlvm, installRemedy, type Library } from "./find.ts";
 import { type Job, READY } from "./job.ts";
 import { hostProcessor, type Processor } from "./processor.ts";
 
-/** A bare `instcombine` ends the process on LLVM 19 and later, and 15 and 16 reject the option that prevents that. */
-const PASSES = "default<O2>";
+/**
+ * The IR comes in whole registers, with shared values named once, so `default<O2>` takes twice as long for code that is
+ * no faster. A bare `instcombine` would end the process on LLVM 19 and later.
+ */
+const PASSES = "function(instsimplify,early-cse,simplifycfg,loop-mssa(loop-rotate,licm),instsimplify,simplifycfg)";
 
 const TIME_LIMIT_MS = 300_000;
 const LONGEST_REPORT = 2000;
