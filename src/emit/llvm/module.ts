@@ -2,7 +2,7 @@ import { SLOT_BYTES } from "../../base/call-block.ts";
 import { getOrInsert } from "../../base/collections.ts";
 import { ELEMENTS } from "../../base/elements.ts";
 import { NATIVE_IMPORTS } from "../../base/native-abi.ts";
-import type { Expr } from "../../ir/expr.ts";
+import type { Expr, Variable } from "../../ir/expr.ts";
 import { type Allocate, childrenOf, type For, type If, type Statement, statementsIn } from "../../ir/statement.ts";
 import { nodesOf } from "../../ir/traverse.ts";
 import { isReal } from "../../ir/types.ts";
@@ -33,7 +33,7 @@ export function emitLlvm({ measure, main, addresses }: Entries, target: NativeTa
     .filter(({ kind }) => kind === "for" || kind === "if");
   for (const start of [measure, main, ...branching.flatMap(childrenOf)]) {
     const together = localStatements(start, true);
-    const selector = new Selector(together, target);
+    const selector = new Selector(together, target, (address) => !addresses.has(address as Variable));
     for (const statement of together) selectors.set(statement, selector);
   }
   const roots = new Map<Statement, readonly Expr[]>();
@@ -172,7 +172,7 @@ function writeFunction(header: string, body: Statement, context: Context, task?:
   write(body, "%scratch");
   out.leave("ret i32 0", "failed");
   out.write("ret i32 1");
-  return `define ${header} #0 {\n${out.lines.join("\n")}\n}`;
+  return `define ${header} #0 {\n${out.text}\n}`;
 }
 
 function readsBack(address: Expr, value: Expr): boolean {

@@ -130,6 +130,17 @@ export function loadAt(address: Expr, shape: Shape): Expr {
   return llvm(`load ${typeText(shape)}, #0, align 1`, shape, address);
 }
 
+/** Puts a register on the stack, and gives its address. */
+function spilled(register: Expr): Expr {
+  return llvm("spill", { type: "address", lanes: 1 }, register);
+}
+
+/** One lane of a register by way of the stack, which is cheaper than extracting each. LLVM must not see through it. */
+export function reloaded(register: Expr, lane: number): Expr {
+  const shape = { type: register.type, lanes: 1 };
+  return llvm(`load volatile ${typeText(shape)}, #0`, shape, advance(spilled(register), register.type, lane));
+}
+
 export function storeAt(address: Expr, value: Expr): Expr {
   return llvm("store #1, #0, align 1", { type: "tuple", lanes: 1 }, address, value);
 }

@@ -1,7 +1,7 @@
 import { nextPowerOfTwo } from "../../base/arithmetic.ts";
 import { getOrInsert, times, unique } from "../../base/collections.ts";
 import type { Constant, Expr } from "../../ir/expr.ts";
-import type { Type } from "../../ir/types.ts";
+import { isReal, type Type } from "../../ir/types.ts";
 import { bitsType } from "../../legalize/machine.ts";
 import { BLOCK_BYTES, type NativeTarget } from "./capabilities.ts";
 import { advance, bitcast, bytesOf, extract, insert, literal, loadAt, shuffled, splat, zeros } from "./nodes.ts";
@@ -135,7 +135,7 @@ function intoRegisters(type: Type, lanes: Lanes, capacity: number): Lanes {
     const word =
       length === 1
         ? scalarOf(window, type)
-        : loadAt(advance(base, type, index), { type: bitsType(8 * size * length), lanes: 1 });
+        : loadAt(advance(base, type, index), { type: isReal(type) ? "f64" : bitsType(8 * size * length), lanes: 1 });
     registers[open] = insert(bitcast(registers[open], word.type), word, filled / length);
     places.set(window, { register: open, start: filled });
     filled += length;

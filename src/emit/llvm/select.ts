@@ -6,9 +6,9 @@ import type { Expr, Instruction, Load, Loop, Variable } from "../../ir/expr.ts";
 import { expressionsOf, type Statement, type Store } from "../../ir/statement.ts";
 import { folder, nodesOf } from "../../ir/traverse.ts";
 import type { MachineOp } from "../../legalize/machine.ts";
-import type { NativeTarget } from "./capabilities.ts";
+import { BLOCK_BYTES, type NativeTarget } from "./capabilities.ts";
 import { lookUp } from "./lookup.ts";
-import { advance, cast, storeAt } from "./nodes.ts";
+import { advance, bytesOf, cast, reloaded, storeAt } from "./nodes.ts";
 import { operation } from "./operations.ts";
 import { type Extent, type Lane, registerOf, scalarOf } from "./registers.ts";
 import { fittingCount, Vector } from "./vector.ts";
@@ -40,14 +40,17 @@ export class Selector {
   readonly #registerVariables = new Map<Variable, Vector>();
   readonly #select = folder<Selected>((node) => this.#combine(node));
 
-  constructor(statements: readonly Statement[], target: NativeTarget) {
+  constructor(statements: readonly Statement[], target: NativeTarget, isScratch: (address: Expr) => boolean) {
     this.#target = target;
     for (const node of nodesOf(statements.flatMap(expressionsOf))) {
       if (node.op !== "load") continue;
       const [, low] = splitIndex(node.args[1]);
       const extent = getOrInsert(this.#extents, keyOf(node), () => ({ low, high: low }));
       extent.low = Math.min(extent.low, low);
-      extent.high = Math.max(extent.high, low + node.run);
+      // Scratch has margins, so a run of three is one load of four.
+      const run =
+        isScratch(node.args[0]) && node.run * bytesOf(node.type) < BLOCK_BYTES ? nextPowerOfTwo(node.run) : node.run;
+      extent.high = Math.max(extent.high, low + run);
     }
   }
 
@@ -152,7 +155,9 @@ export class Selector {
   /** An offset that is only widened is taken from where it was, which may be memory. */
   #offsetAt(offsets: Expr, lane: number): Expr {
     const isWidened = offsets.op === "instruction" && offsets.name === "extend_u";
-    const scalar = this.#vector(isWidened ? offsets.args[0] : offsets, offsets.lanes).scalarAt(lane);
+    const vector = this.#vector(isWidened ? offsets.args[0] : offsets, offsets.lanes);
+    const { base, index } = vector.lanes[lane];
+    const scalar = base.lanes > 2 ? reloaded(base, index) : vector.scalarAt(lane);
     return cast(isWidened ? "zext" : "sext", scalar, "b64");
   }
 

@@ -9,7 +9,8 @@ const dependsOnMemory = finder((node) => node.op === "instruction" && node.name.
 
 /** Prints the body of one function. Values and blocks are numbered, so no name of the user's reaches the text. */
 export class ValueWriter {
-  readonly lines: string[] = ["entry:"];
+  readonly #lines: string[] = [];
+  readonly #slots: string[] = [];
   /** A loop's components have a name each. */
   readonly held = new HeldValues<readonly string[]>(dependsOnMemory);
   readonly #declarations: Set<string>;
@@ -20,12 +21,16 @@ export class ValueWriter {
     this.#declarations = declarations;
   }
 
+  get text(): string {
+    return ["entry:", ...this.#slots, ...this.#lines].join("\n");
+  }
+
   newLabel(): string {
     return `b${this.#count++}`;
   }
 
   write(text: string): void {
-    this.lines.push(`  ${text}`);
+    this.#lines.push(`  ${text}`);
   }
 
   /** Writes an instruction, and returns the name of its value. */
@@ -38,7 +43,7 @@ export class ValueWriter {
   /** Ends the current block with `jump`, and starts the block `label`. */
   leave(jump: string, label: string): void {
     this.write(jump);
-    this.lines.push(`${label}:`);
+    this.#lines.push(`${label}:`);
     this.#block = label;
   }
 
@@ -70,12 +75,12 @@ export class ValueWriter {
   ): string[] {
     const [before, head, exit] = [this.#block, this.newLabel(), this.newLabel()];
     this.leave(`br label %${head}`, head);
-    const firstLine = this.lines.length;
+    const firstLine = this.#lines.length;
     const names = state.map((each, index) => this.define(`phi ${typeText(each)} [${initial[index]}, %${before}]`));
     this.held.scoped(() => {
       for (const [index, each] of state.entries()) this.held.hold(each, [names[index]]);
       const [next, jump] = body(head, exit);
-      for (const [index, name] of next.entries()) this.lines[firstLine + index] += `, [${name}, %${this.#block}]`;
+      for (const [index, name] of next.entries()) this.#lines[firstLine + index] += `, [${name}, %${this.#block}]`;
       this.leave(jump, exit);
     });
     return names;
@@ -94,8 +99,16 @@ export class ValueWriter {
     if (node.op === "loop") this.#loop(node);
     else if (node.op === "pick") this.held.hold(node, [(this.held.get(node.args[0]) as string[])[node.component]]);
     else if (node.op !== "instruction") bug(`a ${node.op} has no value in LLVM`);
+    else if (node.name === "spill") this.#spill(node);
     else if (node.type === "tuple") this.write(this.#textOf(node));
     else this.held.hold(node, [this.define(this.#textOf(node))]);
+  }
+
+  #spill(node: Expr): void {
+    const slot = `%v${this.#count++}`;
+    this.#slots.push(`  ${slot} = alloca ${typeText(node.args[0])}`);
+    this.write(`store ${this.typed(node.args[0])}, ptr ${slot}`);
+    this.held.hold(node, [slot]);
   }
 
   #textOf(node: Instruction): string {

@@ -53,6 +53,11 @@ function callOwn(name: string, shape: Pick<Expr, "type" | "lanes">, args: readon
   return llvm(`@llvm.${name}`, shape, ...args, ...extra);
 }
 
+/** Whether a lane is fetched by itself, with no neighbour. */
+function standsAlone(lane: Lane | undefined): boolean {
+  return !lane || (lane.extent ? lane.extent.high - lane.extent.low === 1 : lane.base.lanes === 1);
+}
+
 /** Lanes that must be shuffled anyway get their zeros from the same shuffle. */
 function extendUnsigned(vector: Vector, type: Type, count: number): Vector {
   const padding = new Array<Lane>(bytesOf(type) / bytesOf(vector.type) - 1).fill({
@@ -60,7 +65,7 @@ function extendUnsigned(vector: Vector, type: Type, count: number): Vector {
     index: 0,
   });
   const pieces = vector.pieces(count);
-  const isPlain = pieces.every((lanes) => isContiguous(lanes) || isUniform(lanes));
+  const isPlain = pieces.every((lanes) => isContiguous(lanes) || isUniform(lanes) || lanes.every(standsAlone));
   const packed = isPlain ? undefined : vector.packed();
   if (packed && padding.length === 1) {
     const { registers, order } = zip(vector, vector.with(vector.lanes.map(() => padding[0])));
