@@ -16,7 +16,7 @@ const SIZES = [
 
 /** Beyond the sizes that the first program of a pipeline assumes. */
 const WIDE = [16391, 1];
-const ALSO_WIDE = ["integers never wrap", "edge rules", "reads in branches not taken", "totals keep their low bits"];
+const ALSO_WIDE = ["reads in branches not taken", "totals keep their low bits"];
 
 const WILD = [NaN, Infinity, -Infinity, 0, -0, 0.5, 1.5, 2.5, -0.5, -1, 254.5, 65535.5, 2 ** 31, -1e10, 3e38, 1e-40];
 

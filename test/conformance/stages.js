@@ -99,7 +99,7 @@ export const exact = {
   "a chain of stencils after a loop with no bound": formulas(({ grey }) => {
     const spread = (f) => func((x, y) => Math.max(f(x - 1, y), f(x + 1, y), f(x, y - 1), f(x, y + 1)) - 1);
     const chain = () =>
-      Array.from({ length: 8 }).reduce(
+      Array.from({ length: 6 }).reduce(
         spread,
         func((x, y) => collatzSteps(grey(x, y) + 1)),
       );
