@@ -11,9 +11,7 @@ import {
   i32,
   image,
   pipeline,
-  range,
   scalar,
-  scan,
   toArray,
   toImage,
   u8,
@@ -21,8 +19,13 @@ import {
 } from "calotype";
 import { describe, expect, test } from "vitest";
 import { fingerprintOf } from "../../src/api/fingerprint.ts";
+import { sharedPool } from "../../src/api/native-backend.ts";
+import { NATIVE_IMPORTS } from "../../src/base/native-abi.ts";
 import { compileToLlvm } from "../../src/compiler/native.ts";
 import { tracePipeline } from "../../src/language/trace-pipeline.ts";
+import { hostProcessor } from "../../src/llvm/processor.ts";
+import { compileObject } from "../../src/llvm/toolchain.ts";
+import { loadObject } from "../../src/runtime/native/loader.ts";
 import { guarded } from "../support/guarded.ts";
 import { noNative } from "../support/native.ts";
 
@@ -148,14 +151,25 @@ describe.skipIf(noNative)("native code", { timeout: 60_000 }, () => {
     }
   });
 
-  test("refuses a call whose stages no memory could hold, and serves the next", async () => {
-    const corner = pipeline({ side: scalar(i32, 1, { min: 1, max: 2 ** 23 }), at: array(i32, [2]) }, ({ side, at }) => {
-      const down = scan({ axis: 1, over: range(side), first: (x) => f32(x), next: (above) => above + 1 });
-      return toArray(f32, [2], (which) => down(clamp(at(which), 0, side - 1), clamp(at(which), 0, side - 1)));
-    });
-    const run = await compile(corner, { target: "native" });
-    const at = vector(Int32Array.of(2, 1));
-    await expect(run({ side: 2 ** 23, at })).rejects.toMatchObject({ code: "out-of-memory" });
-    expect([...(await run({ side: 3, at })).data]).toEqual([4, 2]);
+  test("refuses a call whose tasks get no memory, and serves the next", async () => {
+    const ir = `${Object.values(NATIVE_IMPORTS).join("\n")}
+      define i32 @task(ptr %block, i64 %index, ptr %scratch) {
+        %bytes = load double, ptr %block
+        %memory = call ptr @reserve(ptr %scratch, double %bytes)
+        %isRefused = icmp eq ptr %memory, null
+        %status = zext i1 %isRefused to i32
+        ret i32 %status
+      }
+      define i32 @main(ptr %block, ptr %scratch, ptr %pool, i32 %threads) {
+        %status = call i32 @parallel(ptr %pool, i32 %threads, ptr @task, ptr %block, i64 64, ptr %scratch)
+        ret i32 %status
+      }`;
+    const pool = await sharedPool(hostProcessor());
+    const main = loadObject(await compileObject(ir, hostProcessor()), pool.imports).address("main");
+    for (const threads of [1, 4]) {
+      const refused = pool.delegate(main, Float64Array.of(2 ** 60), threads);
+      await expect(refused).rejects.toMatchObject({ code: "out-of-memory" });
+      expect(pool.lead(main, Float64Array.of(1000), threads)).toBeGreaterThanOrEqual(0);
+    }
   });
 });
