@@ -1,10 +1,10 @@
 import "../register.ts";
 import { existsSync } from "node:fs";
 import { pathToFileURL } from "node:url";
+import { sitesIn } from "../base/caller.ts";
 import { CalotypeError } from "../base/errors.ts";
 import { isPipeline, type TracedPipeline, tracePipeline } from "../language/trace-pipeline.ts";
 import { describe, refuse } from "../runtime/refusals.ts";
-import { sitesIn } from "../trace/caller.ts";
 
 /** Imports and traces a file's default export. Whatever the user's code throws becomes a refusal. */
 export async function loadPipeline(file: string): Promise<TracedPipeline> {

@@ -1,7 +1,7 @@
+import { callerSite } from "../base/caller.ts";
 import type { Site } from "../base/errors.ts";
 import type { OutputTree, Signature } from "../base/signature.ts";
 import type { Graph, Output as GraphOutput } from "../ir/graph.ts";
-import { callerSite } from "../trace/caller.ts";
 import { invoke } from "../trace/calls.ts";
 import { intrinsic } from "../trace/functions.ts";
 import { isPlainObject } from "../trace/objects.ts";

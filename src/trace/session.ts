@@ -1,6 +1,6 @@
+import { callerSite } from "../base/caller.ts";
 import { CalotypeError, type Refusal, type Site } from "../base/errors.ts";
 import type { Exit } from "./branches.ts";
-import { callerSite } from "./caller.ts";
 import type { Place } from "./places.ts";
 
 /**

@@ -1,4 +1,4 @@
-import type { Site } from "../base/errors.ts";
+import type { Site } from "./errors.ts";
 
 function pathOf(location: string): string {
   if (!location.startsWith("file:")) return location.replaceAll("\\", "/");
@@ -6,7 +6,7 @@ function pathOf(location: string): string {
 }
 
 /** Bundling may have lifted this file out of its folder. */
-const PACKAGE_FOLDER = pathOf(import.meta.url).replace(/(trace\/)?[^/]*$/, "");
+const PACKAGE_FOLDER = pathOf(import.meta.url).replace(/(base\/)?[^/]*$/, "");
 
 /** The places in a stack trace that lie outside calotype, innermost first. */
 export function sitesIn(stack = ""): Site[] {
