@@ -141,9 +141,12 @@ done:
   ret void
 }
 
-; Returns once the seat's count of signals is no longer the one seen. Yielding lets a thread on the same core finish.
+; Returns once the seat's count of signals is no longer the one seen.
+; A helper yields as it spins. The leader does not, since a busy machine would keep it waiting for a whole time slice.
 define internal void @await(ptr %seat, i32 %seen) nounwind {
   ${fields("seat", SEAT)}
+  %number = load i32, ptr %seat.number
+  %isLeader = icmp eq i32 %number, 0
   %start = call i64 @now()
   br label %spin
 spin:
@@ -151,7 +154,11 @@ spin:
   %isQuiet = icmp eq i32 %count, %seen
   br i1 %isQuiet, label %idle, label %done
 idle:
+  br i1 %isLeader, label %look, label %yield
+yield:
   call i32 @sched_yield()
+  br label %look
+look:
   %time = call i64 @now()
   %waited = sub i64 %time, %start
   %isEarly = icmp ult i64 %waited, ${SPIN_NANOSECONDS}
