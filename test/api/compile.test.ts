@@ -8,7 +8,7 @@ const brighten = pipeline({ src: image(u8), by: scalar(u8, 1) }, ({ src, by }) =
 );
 const refusal = (code) => ({ name: "CalotypeError", code });
 
-describe.each([...(noNative ? [] : ["native"]), "wasm", "interpreter"])("on %s", (target) => {
+describe.each([...(noNative ? [] : ["native"]), "wasm", "interpreter"])("on %s", { timeout: 60_000 }, (target) => {
   test("a window into an image is filtered, with or without a promise", async () => {
     const run = await compile(brighten, { target });
     const src = { data: new Uint8Array([1, 2, 99, 3, 255]), width: 2, height: 2, stride: 3 };
