@@ -10,18 +10,28 @@ import type { Engine } from "../runtime/engine.ts";
 import { createNativeEngine } from "../runtime/native/engine.ts";
 import { Pool } from "../runtime/native/pool.ts";
 import { POOL_IR } from "../runtime/native/pool-ir.ts";
-import { fingerprintOf } from "./fingerprint.ts";
+import { fingerprintOf } from "./node-fingerprint.ts";
 import type { Settings } from "./options.ts";
 
 /** A `CpuProgram` as JSON, with each table's bytes in base 64. */
 type Stored = Omit<CpuProgram, "tables"> & { readonly tables: readonly string[] };
 
-export async function createEngine(traced: TracedPipeline, { reproducible, threads }: Settings): Promise<Engine> {
+export async function createEngine(traced: TracedPipeline, settings: Settings): Promise<Engine> {
+  const { reproducible, threads, schedule, watcher } = settings;
   const { graph, signature, tolerance } = traced;
   const { processor } = hostToolchain();
-  const key = [fingerprintOf(traced), String(reproducible)];
+  const key = [fingerprintOf(traced), String(reproducible), JSON.stringify(schedule ?? null)];
   const sourceOf = (variant: "fast" | "general"): NativeSource =>
-    compileToLlvm(graph, signature, { reproducible, tolerance }, variant, processor);
+    compileToLlvm(graph, signature, { ...settings, tolerance }, variant, processor);
+  if (watcher) {
+    // A watched program writes to the watcher's own table, so it never meets the cache.
+    const build = (source: NativeSource): NativeProgram => ({
+      ...source,
+      object: compileObjectSync(source.ir, processor),
+    });
+    const programs = { fast: build(sourceOf("fast")), general: () => build(sourceOf("general")) };
+    return createNativeEngine(programs, await sharedPool(processor), signature, threads);
+  }
   const [pool, fast] = await Promise.all([
     sharedPool(processor),
     cached([...key, "fast"], async () => {

@@ -18,8 +18,8 @@ import {
   u16,
 } from "calotype";
 import { describe, expect, test } from "vitest";
-import { fingerprintOf } from "../../src/api/fingerprint.ts";
 import { sharedPool } from "../../src/api/native-backend.ts";
+import { fingerprintOf } from "../../src/api/node-fingerprint.ts";
 import { NATIVE_IMPORTS } from "../../src/base/native-abi.ts";
 import { compileToLlvm } from "../../src/compiler/native.ts";
 import { tracePipeline } from "../../src/language/trace-pipeline.ts";
