@@ -1,10 +1,10 @@
 import { getOrInsert } from "../base/collections.ts";
 import { MAX_EXTENT } from "../base/limits.ts";
-import { and, bool, clamp, le, parameter } from "../ir/build.ts";
+import { and, bool, clamp, le, parameter, read } from "../ir/build.ts";
 import type { Expr, Parameter } from "../ir/expr.ts";
-import type { Graph } from "../ir/graph.ts";
+import type { Buffer, Graph } from "../ir/graph.ts";
 import { between, clampRange, contains, type Range } from "../ir/range.ts";
-import { mapExpressions } from "../ir/stages.ts";
+import { rewriteGraph } from "../ir/stages.ts";
 import { rewriter } from "../ir/traverse.ts";
 
 /** The fast variant serves the calls that pass a test on entry, and the general one serves any. */
@@ -13,6 +13,9 @@ export type Variant = "fast" | "general";
 /** With these, a product of two coordinates or scalars fits 32 bits. */
 const USUAL_EXTENT = between(1, 2 ** 14);
 const USUAL_SCALAR = between(-(2 ** 15), 2 ** 15 - 1);
+
+/** Room for the widest usual row of four channels, and padding. An offset into such an image fits 32 bits. */
+const USUAL_STRIDE = between(1, 2 ** 16 + 2 ** 15);
 
 export interface Assumptions {
   readonly graph: Graph;
@@ -49,8 +52,18 @@ export function assume(graph: Graph, variant: Variant): Assumptions {
     const original = originals.get(node);
     return original ? clamp(original, node.range.min, node.range.max) : node;
   });
-  const outputs = mapExpressions(graph, narrow).outputs.map((output) => ({
-    ...output,
+  const buffers = new Map<Buffer, Buffer>();
+  const narrowBuffer = (buffer: Buffer): Buffer =>
+    getOrInsert(buffers, buffer, () => ({
+      ...buffer,
+      extents: buffer.extents.map(narrow),
+      strides: buffer.strides.map(narrow),
+    }));
+  const narrowNode = (node: Expr): Expr =>
+    node.op === "read" ? read(narrowBuffer(node.buffer), node.args) : node.op === "param" ? narrow(node) : node;
+  const outputs = rewriteGraph(graph, narrowNode).outputs.map((output) => ({
+    stage: output.stage,
+    buffer: narrowBuffer(output.buffer),
     extents: output.extents.map(narrow),
   }));
   return {
@@ -61,7 +74,7 @@ export function assume(graph: Graph, variant: Variant): Assumptions {
 }
 
 function usualRange(role: Parameter["role"], range: Range): Range {
-  if (role === "stride") return range;
+  if (role === "stride") return clampRange(range, USUAL_STRIDE);
   if (role === "extent") return range.min > USUAL_EXTENT.max ? range : clampRange(range, USUAL_EXTENT);
   const isNarrow = range.max - range.min < 2 ** 16;
   const isOutside = range.min > USUAL_SCALAR.max || range.max < USUAL_SCALAR.min;

@@ -16,9 +16,15 @@ export function isAccess({ op }: Expr): boolean {
   return op === "call" || op === "read";
 }
 
+/** How many elements a gather can fetch at each address: the length of a short axis that it walks whole. */
+function runOf({ args }: Expr): number {
+  const lengths = args.map(({ op, range }) => (op === "var" ? range.max - range.min + 1 : 1));
+  return Math.max(1, ...lengths.filter((length) => length <= 16));
+}
+
 /** Roughly how many vector instructions a node takes. Index arithmetic is hoisted or folded away, and so is free. */
 export function weightOf(node: Expr): number {
-  if (isAccess(node)) return node.args.some(isFromData) ? GATHER_WEIGHT : 1;
+  if (isAccess(node)) return node.args.some(isFromData) ? Math.max(GATHER_WEIGHT / runOf(node), 1) : 1;
   if (node.free.length === 0 || node.args.length === 0 || node.op === "pick") return 0;
   if (node.args.every(({ type }) => type === "int" || type === "bool") && !readsMemory(node))
     return node.type === "int" || node.type === "bool" ? 0 : 1;

@@ -13,6 +13,7 @@ import { useFixedPoint } from "../rewrite/fixed-point/fixed-point.ts";
 import { splitImageReductions } from "../rewrite/image-reductions.ts";
 import { nestLongWindows } from "../rewrite/long-windows.ts";
 import { orderReductions } from "../rewrite/order-reductions.ts";
+import { packGatheredTuples } from "../rewrite/pack-tuples.ts";
 import { stageInterleavedInputs } from "../rewrite/planar-inputs.ts";
 import { splitScatters } from "../rewrite/private-bins.ts";
 import { pruneComponents } from "../rewrite/prune.ts";
@@ -61,6 +62,7 @@ export function optimize(traced: Graph, variant: Variant, liberties: Liberties, 
     "block real sums": (graph) => blockRealSums(graph, mayReorder),
     "unroll reductions": unrollReductions,
     tabulate,
+    "pack gathered tuples": packGatheredTuples,
     "use fixed point": (graph) => useFixedPoint(graph, mayReorder ? liberties.tolerance : 0),
   };
   let { graph } = prepared;

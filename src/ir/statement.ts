@@ -61,6 +61,8 @@ export interface Store {
   readonly element: Element;
   readonly index: Expr;
   readonly value: Expr;
+  /** Another thread watches the element, so the store must happen even if the next one overwrites it. */
+  readonly volatile?: boolean;
 }
 
 export const NOTHING: Block = { kind: "block", statements: [] };
@@ -158,4 +160,8 @@ export function capturesOf(root: Statement): Variable[] {
 
 export function variableBoundBy(statement: Statement): Variable | undefined {
   return statement.kind === "allocate" ? statement.address : "variable" in statement ? statement.variable : undefined;
+}
+
+export function storesIn(root: Statement): Store[] {
+  return statementsIn(root).filter((each) => each.kind === "store");
 }

@@ -7,10 +7,10 @@ import { inlineStages } from "../rewrite/inline.ts";
 import { mergeStages } from "../rewrite/merge.ts";
 import { checkMerges, checkSchedule } from "../schedule/check.ts";
 import { type Schedule, stageScheduleOf } from "../schedule/schedule.ts";
+import { addWrapper } from "../schedule/wrappers.ts";
 import { realize } from "./realize.ts";
 import { reductionsToLoops } from "./reductions.ts";
 import { vectorize } from "./vectorize.ts";
-import { addWrapper } from "./wrappers.ts";
 
 /** The number of threads that will serve a call, as the scalar in `slot`. */
 export function threadCount(slot: number): Expr {
@@ -19,14 +19,13 @@ export function threadCount(slot: number): Expr {
 
 /** The loops that a schedule asks for, still one point at a time. */
 export function buildLoops(graph: Graph, schedule: Schedule, threads: Expr): Program {
-  const wrapped = schedule.wrappers.reduce(addWrapper, graph);
   const { merged = [] } = schedule;
-  const inlined = inlineStages(wrapped, (producer, consumer) => {
+  const inlined = inlineStages(graph, (producer, consumer) => {
     const entry = stageScheduleOf(schedule, producer.name);
     return entry ? entry.inlineInto?.includes(consumer.name) === true : !merged.flat().includes(producer.name);
   });
   checkMerges(inlined, merged);
-  const stored = mergeStages(inlined, merged);
+  const stored = schedule.wrappers.reduce(addWrapper, mergeStages(inlined, merged));
   checkSchedule(stored, schedule);
   return realize(stored, schedule, threads);
 }

@@ -1,6 +1,6 @@
 import { clamp, load, sub } from "../ir/build.ts";
 import type { Expr, Variable } from "../ir/expr.ts";
-import { block, type Statement, statementsIn } from "../ir/statement.ts";
+import { block, type Statement, storesIn } from "../ir/statement.ts";
 import { nodesOf, readsMemory, substitute, uses } from "../ir/traverse.ts";
 import { coefficientOf, linearOf } from "../simplify/linear.ts";
 import { simplify } from "../simplify/simplify.ts";
@@ -10,7 +10,7 @@ import { simplify } from "../simplify/simplify.ts";
  * Returns a body that copies those values from `start <= x < end`, where the interior has already put them.
  */
 export function replicateEdges(body: Statement, x: Variable, start: Expr, end: Expr): Statement | undefined {
-  const stores = statementsIn(body).filter((each) => each.kind === "store");
+  const stores = storesIn(body);
   const values = stores.map(({ value }) => value);
   const inside = new Set<Expr>();
   nodesOf(values, (node) => {

@@ -7,6 +7,7 @@ import {
   bitAnd,
   clamp,
   constant,
+  div,
   int,
   load,
   mul,
@@ -33,6 +34,9 @@ export interface Storage {
 
 /** An extent that is always this small gets its bound as a constant, so that strides fold into addresses. */
 const SMALL_EXTENT = 1024;
+
+/** Rows are a multiple of this long, so that vectors lie within cache lines in each row as they do in the first. */
+const ROW_ALIGNMENT = 32;
 
 export function storageOfBuffer({ element, strides }: Buffer, address: Variable): Storage {
   return { components: [{ address, element }], axes: strides.map((stride) => ({ origin: int(0), stride })) };
@@ -61,7 +65,9 @@ export function allocationFor(stage: Stage, { storage, fold }: StageSchedule, bo
     const bound = largestDifference(box[axis].max, box[axis].min) + 1;
     const folded = name === fold && ring !== undefined && ring.range.min < bound;
     axes[axis] = folded ? { origin: int(0), stride, ring } : { origin: box[axis].min, stride };
-    const extent = folded ? ring : bound <= SMALL_EXTENT ? int(bound) : extentOf(box[axis]);
+    const exact = folded ? ring : bound <= SMALL_EXTENT ? int(bound) : extentOf(box[axis]);
+    const isRow = !folded && stride.op === "const" && stride.value <= 4 && bound > 2 * ROW_ALIGNMENT;
+    const extent = isRow ? mul(div(add(exact, ROW_ALIGNMENT - 1), ROW_ALIGNMENT), ROW_ALIGNMENT) : exact;
     stride = simplify(mul(stride, extent));
     count = mul(count, toReal("f64", extent));
   }

@@ -1,6 +1,14 @@
 import { bool } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
-import { branch, capturesOf, expressionsOf, rewriteStatement, type Statement, statementsIn } from "../ir/statement.ts";
+import {
+  branch,
+  capturesOf,
+  expressionsOf,
+  rewriteStatement,
+  type Statement,
+  statementsIn,
+  storesIn,
+} from "../ir/statement.ts";
 import { nodesOf, readsMemory, rewriter } from "../ir/traverse.ts";
 import { simplify } from "../simplify/simplify.ts";
 
@@ -20,7 +28,7 @@ export function unswitch(loop: Statement, finish: (copy: Statement) => Statement
   const workOf = (statement: Statement): Expr[] =>
     nodesOf(statementsIn(statement).flatMap(expressionsOf), (node) => readsMemory(node) && !isSteady(node));
   const work = workOf(loop);
-  const written = statementsIn(loop).flatMap((each) => (each.kind === "store" ? [each.address] : []));
+  const written = storesIn(loop).map(({ address }) => address);
   const tests = new Set(work.filter(({ op }) => op === "select").map(({ args }) => args[0]));
   for (const test of [...tests]
     .filter((each) => isSteady(each) && !each.free.some((used) => written.includes(used)))

@@ -1,3 +1,4 @@
+import { hasBinder } from "../analyze/inner-variables.ts";
 import { isPowerOfTwo } from "../base/arithmetic.ts";
 import { add, and, bool, div, eq, int, le, max, min, mul, select, sub, variable } from "../ir/build.ts";
 import type { Expr, Variable } from "../ir/expr.ts";
@@ -10,9 +11,9 @@ import {
   mapChildren,
   rewriteStatement,
   type Statement,
-  type Store,
   serialLoop,
   statementsIn,
+  storesIn,
 } from "../ir/statement.ts";
 import { folder, nodesOf, readsMemory, substituter, uses } from "../ir/traverse.ts";
 import { coefficientOf, linearOf } from "../simplify/linear.ts";
@@ -24,7 +25,8 @@ import { LaneGrid } from "./lanes.ts";
 import { reductionsToLoops } from "./reductions.ts";
 import { replicateEdges } from "./replicate.ts";
 import { unswitch } from "./unswitch.ts";
-import { storeWidener } from "./widen.ts";
+import { unclampWarps } from "./warps.ts";
+import { widenerFor } from "./widen.ts";
 
 /** With more loads than this, a wide border stays scalar: gathering them all would swell the code. */
 const MOST_BORDER_GATHERS = 12;
@@ -134,7 +136,6 @@ function alignmentOf(body: Statement, x: Variable, lanes: number): number {
 
 /** Each loop holds at least one vector, and the ends of `main` are multiples of `alignment`. */
 function vectorLoops(main: For, others: readonly For[], body: Statement, alignment: number): Statement {
-  const stores = statementsIn(body).filter((each) => each.kind === "store");
   const axes = [...others, main].map((loop) => {
     const unit = loop === main ? alignment : 1;
     const { name, range } = loop.variable;
@@ -154,15 +155,33 @@ function vectorLoops(main: For, others: readonly For[], body: Statement, alignme
     return { loop, lane, value: add(mul(first, unit), lane), around };
   });
 
-  const inMemoryOrder = axes.toSorted((a, b) => strideOf(stores[0], b.loop) - strideOf(stores[0], a.loop));
-  const grid = new LaneGrid(inMemoryOrder.map(({ lane }) => lane));
+  const model = modelAccess(
+    body,
+    axes.map(({ loop }) => loop.variable),
+  );
+  const strideOf = ({ variable: counter }: For): number =>
+    Math.abs(coefficientOf(linearOf(model), counter)) || Number.MAX_VALUE;
+  const grid = new LaneGrid(axes.toSorted((a, b) => strideOf(b.loop) - strideOf(a.loop)).map(({ lane }) => lane));
   const place = substituter(new Map(axes.map(({ loop, value }) => [loop.variable, value])));
+  const { lane } = axes[axes.length - 1];
   const toLoops = reductionsToLoops(grid.variables);
-  const widen = storeWidener(grid, grid.shapeOfVariable(axes[axes.length - 1].lane));
-  const wide = stores.map((store) => widen(rewriteStatement(store, (root) => toLoops(simplify(place(root)))) as Store));
-  return axes.reduceRight((inner, { around }) => around(inner), coalesceGathers(block(wide)));
+  const { widenStore, anyLane } = widenerFor(grid, grid.shapeOfVariable(lane));
+  const widen = (points: Statement): Statement =>
+    coalesceGathers(block(storesIn(rewriteStatement(points, toLoops)).map(widenStore)));
+
+  const placed = rewriteStatement(body, (root) => simplify(place(root)));
+  const warp = unclampWarps(placed, lane);
+  const wide = warp ? branch(anyLane(toLoops(warp.strays)), widen(placed), widen(warp.inside)) : widen(placed);
+  return axes.reduceRight((inner, { around }) => around(inner), wide);
 }
 
-function strideOf({ index }: Store, { variable: counter }: For): number {
-  return Math.abs(coefficientOf(linearOf(index), counter)) || Number.MAX_VALUE;
+/** The index whose order the lanes take, so that it needs no shuffling: a reduction's fullest load, or else the store. */
+function modelAccess(body: Statement, counters: readonly Variable[]): Expr {
+  const stores = storesIn(body);
+  const terms = nodesOf(
+    stores.map(({ value }) => value),
+    hasBinder,
+  ).flatMap((node) => (node.op === "reduce" ? node.args.slice(2) : []));
+  const isFull = (node: Expr): boolean => node.op === "load" && counters.every((each) => uses(node, each));
+  return (counters.length > 1 && nodesOf(terms).find(isFull)?.args[1]) || stores[0].index;
 }

@@ -1,4 +1,4 @@
-import { apply, load, loop, partsOfLoop, pick, shuffle, variable, withArgs } from "../ir/build.ts";
+import { and, apply, bool, load, loop, not, partsOfLoop, pick, shuffle, variable, withArgs } from "../ir/build.ts";
 import type { Expr, Load, Loop, Variable } from "../ir/expr.ts";
 import { block, type Statement, type Store } from "../ir/statement.ts";
 import { finder, folder, holding, readsMemory, substituter } from "../ir/traverse.ts";
@@ -6,6 +6,12 @@ import { fromLinear, linearOf, partition, type Term } from "../simplify/linear.t
 import { simplify } from "../simplify/simplify.ts";
 import { assemble, type LaneGrid, type Shape } from "./lanes.ts";
 import { runsOf } from "./runs.ts";
+
+export interface Widener {
+  widenStore(store: Store): Statement;
+  /** Whether a test holds at any point, as a scalar. */
+  anyLane(test: Expr): Expr;
+}
 
 interface Wide {
   readonly value: Expr;
@@ -18,20 +24,20 @@ const WIDEST_LOAD_GAP = 7;
 const hasLoop = holding("loop");
 
 /**
- * Makes a function that turns a store, written for one point of `grid`, into stores of all its points.
+ * Turns what is written for one point of `grid` into code for all its points.
  *
  * Each value gets lanes only for the axes that it depends on, so the luminance of an interleaved pixel is computed
  * once and spread over its channels. Whether an access is dense, strided, repeated or transposed falls out of its
  * lanes' indices. Where an index is no simple formula along `main`, the axis with most lanes, it is a gather.
  */
-export function storeWidener(grid: LaneGrid, main: Shape): (store: Store) => Statement {
+export function widenerFor(grid: LaneGrid, main: Shape): Widener {
   const stateShapes = new Map<Variable, Shape>();
   const wideState = new Map<Variable, Variable>();
   const shapeOf = ({ free }: Expr): Shape =>
     free.reduce((shape, each) => shape | (stateShapes.get(each) ?? grid.shapeOfVariable(each)), 0);
-  const isFormula = (node: Expr): boolean => !readsMemory(node) && !node.free.some((each) => stateShapes.get(each));
+  const usesLaneState = ({ free }: Expr): boolean => free.some((each) => stateShapes.get(each));
   const isKnownPerLane = (node: Expr): boolean =>
-    isFormula(node) && node.free.every((each) => grid.shapeOfVariable(each)) && !dependsOnCall(node);
+    node.free.every((each) => grid.shapeOfVariable(each)) && !dependsOnCall(node);
 
   const widen: (node: Expr) => Wide = folder<Wide>(widenOperation, (node) => {
     const shape = shapeOf(node);
@@ -75,7 +81,7 @@ export function storeWidener(grid: LaneGrid, main: Shape): (store: Store) => Sta
     const needsVector = ([atom]: Term): boolean =>
       shapeOf(atom) !== 0 &&
       !isKnownPerLane(atom) &&
-      (!isFormula(atom) || ((shapeOf(atom) & main) !== 0 && !isStrided(atom)));
+      (usesLaneState(atom) || ((shapeOf(atom) & main) !== 0 && (readsMemory(atom) || !isStrided(atom))));
     let gathered = 0;
     for (let before = -1; before !== gathered; ) {
       before = gathered;
@@ -135,7 +141,13 @@ export function storeWidener(grid: LaneGrid, main: Shape): (store: Store) => Sta
     return { value: loop(wide, starts, widen(test).value, steps)[0].args[0], shape: shapeOf(original) };
   }
 
-  return (store) => {
+  function anyLane(test: Expr): Expr {
+    // Loops already run while any lane's test holds, so emitters need no operation for this.
+    const found = variable("found", "bool");
+    return loop([found], [bool(false)], and(not(found), widen(test).value), [bool(true)])[0];
+  }
+
+  function widenStore(store: Store): Statement {
     const value = spreadTo(grid.whole, store.value);
     const runs = runsOf(linearOf(store.index), grid, grid.whole, 0);
     return block(
@@ -145,7 +157,9 @@ export function storeWidener(grid: LaneGrid, main: Shape): (store: Store) => Sta
         return { ...store, index, value: shuffle([value], lanes) };
       }),
     );
-  };
+  }
+
+  return { anyLane, widenStore };
 }
 
 /** Whether a value cannot be worked out at compile time from its variables. */

@@ -2,16 +2,24 @@ import { times } from "../base/collections.ts";
 import { add, apply, int, sub } from "../ir/build.ts";
 import type { Expr, Reduce } from "../ir/expr.ts";
 import type { Graph } from "../ir/graph.ts";
+import { isElementary } from "../ir/operators.ts";
 import { mapExpressions } from "../ir/stages.ts";
 import { nodesOf, reductionRewriter, substituter, uses } from "../ir/traverse.ts";
 import { simplify } from "../simplify/simplify.ts";
 
 const MOST_TERMS = 25;
+const MOST_LONG_TERMS = 4;
 const MOST_NODES = 400;
 
 /** Writes short reductions out term by term, in order, so that their offsets and weights become constants. */
 export function unrollReductions(graph: Graph): Graph {
-  const unroll = reductionRewriter((reduction) => termByTerm(reduction, MOST_TERMS, MOST_NODES));
+  const unroll = reductionRewriter((reduction) => {
+    // Copies of a long formula gain nothing from constant offsets, and crowd the registers.
+    const isLong = nodesOf(reduction.args.slice(2), (node) => uses(node, reduction.variable)).some(({ op }) =>
+      isElementary(op),
+    );
+    return termByTerm(reduction, isLong ? MOST_LONG_TERMS : MOST_TERMS, MOST_NODES);
+  });
   return mapExpressions(graph, (root) => simplify(unroll(root)));
 }
 

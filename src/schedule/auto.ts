@@ -5,25 +5,32 @@ import type { Stage } from "../ir/graph.ts";
 import { stageNamer } from "../ir/stages.ts";
 import { mergeStages } from "../rewrite/merge.ts";
 import { contractionOf, scheduleContraction } from "./contraction.ts";
+import { economize } from "./economy.ts";
 import { estimator } from "./estimate.ts";
 import { chooseGroups } from "./groups.ts";
 import type { Inlining } from "./inlining.ts";
 import { chooseLayouts } from "./layout.ts";
 import type { Schedule } from "./schedule.ts";
 import { findSiblings } from "./siblings.ts";
-
 import { scheduleGroup } from "./strips.ts";
+import { copiesForScans } from "./turns.ts";
+import { addWrapper } from "./wrappers.ts";
 
 /** Schedules the stages that inlining has left. */
 export function scheduleStages({ graph: inlined, inlineInto }: Inlining, target: Capabilities): Schedule {
   const partlyInlined = new Map([...inlineInto].filter(([, consumers]) => consumers.length > 0));
   const merged = findSiblings(inlined, ({ name, values }) => partlyInlined.has(name) || values.some(hasBinder));
-  const graph = mergeStages(inlined, merged);
-  const layouts = chooseLayouts(graph, target);
+  const nameFor = stageNamer(inlined);
+  const uncopied = mergeStages(inlined, merged);
+  const plain = chooseLayouts(uncopied, target);
+  const copies = copiesForScans(plain, nameFor);
+  const graph = copies.reduce(addWrapper, uncopied);
+  const regions = regionsOf(graph);
+  const layouts = economize(graph, regions, copies.length > 0 ? chooseLayouts(graph, target) : plain, target);
   const contractions = new Map([...layouts].map(([stage, layout]) => [stage, contractionOf(stage, layout)]));
   const standsAlone = (stage: Stage): boolean => contractions.get(stage) !== undefined;
-  const surroundings = { regions: regionsOf(graph), layouts, typical: estimator(graph), standsAlone };
-  const nameFor = stageNamer(graph);
+  const surroundings = { regions, layouts, typical: estimator(graph), standsAlone };
+
   const parts = chooseGroups(graph, surroundings)
     .reverse()
     .map((group) => {
@@ -38,5 +45,9 @@ export function scheduleStages({ graph: inlined, inlineInto }: Inlining, target:
       name,
       partlyInlined.has(name) ? { ...entry, inlineInto: partlyInlined.get(name) } : entry,
     ]);
-  return { wrappers: parts.flatMap((part) => part.wrappers), merged, stages: Object.fromEntries(stages) };
+  return {
+    wrappers: [...copies, ...parts.flatMap((part) => part.wrappers)],
+    merged,
+    stages: Object.fromEntries(stages),
+  };
 }

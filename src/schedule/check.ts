@@ -27,7 +27,8 @@ export function refuseSchedule(stage: Stage, reason: string): never {
 export function checkSchedule(graph: Graph, schedule: Schedule): void {
   const placed = new Set<string>();
   for (const stage of stagesOf(graph).reverse()) {
-    const entry = stageScheduleOf(schedule, stage.name) ?? refuseSchedule(stage, "an output cannot be inlined");
+    const entry =
+      stageScheduleOf(schedule, stage.name) ?? refuseSchedule(stage, "an output or a wrapper cannot be inlined");
     checkLoops(stage, entry);
     checkLevels(stage, entry, schedule, placed);
     placed.add(stage.name);

@@ -4,8 +4,8 @@ import type { Capabilities } from "../base/capabilities.ts";
 import type { Expr, Read, Variable } from "../ir/expr.ts";
 import type { Stage } from "../ir/graph.ts";
 import { nodesOf, uses } from "../ir/traverse.ts";
+import { bytesPerPoint, isShortAxis, type Layout, lengthOf } from "./axes.ts";
 import { cut, outerName, PIECES_PER_THREAD, plainSchedule } from "./entries.ts";
-import { bytesPerPoint, isShortAxis, type Layout, lengthOf } from "./layout.ts";
 import {
   axisNames,
   inputAxisName,
@@ -27,7 +27,7 @@ export interface Contraction {
 
 export function contractionOf(stage: Stage, layout: Layout): Contraction | undefined {
   const { order, along, across } = layout;
-  if (stage.kind !== "func" || along === undefined || across !== undefined) return undefined;
+  if (stage.kind !== "func" || along === undefined || across !== undefined || layout.turned) return undefined;
   const sums = nodesOf(stage.values).filter((node) => node.op === "reduce");
   const loads = sums.flatMap((sum) =>
     nodesOf(sum.args.slice(2)).filter((node) => isAccess(node) && uses(node, sum.variable)),

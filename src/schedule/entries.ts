@@ -1,5 +1,5 @@
 import type { Stage } from "../ir/graph.ts";
-import { type Layout, lengthOf } from "./layout.ts";
+import { type Layout, lengthOf } from "./axes.ts";
 import { axisNames, type Level, type LoopSchedule, loopedRank, type Split, type StageSchedule } from "./schedule.ts";
 
 // The pieces that the automatic scheduler builds its entries from.
@@ -15,10 +15,10 @@ export function plainSchedule(
 ): StageSchedule {
   const names = axisNames(stage);
   const serial = order
-    .filter((axis) => axis !== along && axis !== across && axis !== turned && axis < loopedRank(stage))
+    .filter((axis) => axis !== along && axis !== across && axis !== turned?.axis && axis < loopedRank(stage))
     .reverse();
   const loops: LoopSchedule[] = serial.map((axis) => ({ name: names[axis], kind: "serial" }));
-  if (turned !== undefined) loops.push({ name: names[turned], kind: "vector", lanes });
+  if (turned) loops.push({ name: names[turned.axis], kind: "vector", lanes: turned.lanes });
   if (along !== undefined) loops.push({ name: names[along], kind: "vector", lanes });
   if (across !== undefined)
     loops.push({ name: names[across], kind: "vector", lanes: lengthOf(stage.variables[across]) });

@@ -26,11 +26,15 @@ const TYPICAL_STEPS = 16;
 const hold = (value: number, { min, max: most }: Range): number => Math.min(Math.max(value, min), most);
 
 /** Makes a function that evaluates a formula for a typical call, with `scalar` for each scalar that is not a size. */
-export function estimator({ outputs }: Graph, scalar: (range: Range) => number = () => TYPICAL_SCALAR): Estimate {
+export function estimator(
+  { outputs }: Graph,
+  scalar: (range: Range) => number = () => TYPICAL_SCALAR,
+  extent = TYPICAL_EXTENT,
+): Estimate {
   const sizes = new Set(nodesOf(outputs.flatMap(({ extents }) => extents)));
   const typical = (node: Parameter): number => {
     const isSize = node.role !== "scalar" || outputs.some(({ extents }) => extents.includes(node));
-    return isSize ? TYPICAL_EXTENT : sizes.has(node) ? TYPICAL_SCALAR : scalar(node.range);
+    return isSize ? extent : sizes.has(node) ? TYPICAL_SCALAR : scalar(node.range);
   };
   return folder<number>(
     (node, operands) =>

@@ -7,8 +7,8 @@ import type { Variable } from "../ir/expr.ts";
 import type { Graph, Stage } from "../ir/graph.ts";
 import { producersOf, stagesOf } from "../ir/stages.ts";
 import { uses } from "../ir/traverse.ts";
+import { isShortAxis, type Layout, lanesAlong } from "./axes.ts";
 import { costOf, type Estimate, volumeOf } from "./estimate.ts";
-import { isShortAxis, type Layout } from "./layout.ts";
 import { loopedRank } from "./schedule.ts";
 
 /** Stages that are computed strip by strip, just ahead of their `leader`, so that they stay in cache. */
@@ -102,11 +102,10 @@ export function chooseGroups(graph: Graph, surroundings: Surroundings): Group[] 
     const overlap = Math.max(share * typical(extentOf(whole[leaderRows])) - 1, 0);
     if (overlap > MOST_OVERLAP) return undefined;
     slice.join(stage);
-    const hasRowLoop =
-      leader.kind !== "scan" && ![layouts.get(leader)?.along, layouts.get(leader)?.turned].includes(leaderRows);
+    const hasRowLoop = leader.kind !== "scan" && lanesAlong(layouts.get(leader) as Layout, leaderRows) === 1;
     const byStrip =
       !hasRowLoop ||
-      [layouts.get(stage)?.along, layouts.get(stage)?.turned].includes(rows) ||
+      lanesAlong(layouts.get(stage) as Layout, rows) > 1 ||
       (consumers.get(stage) ?? []).some((each) => each.byStrip);
     return { stage, rows, overlap, byStrip };
   }

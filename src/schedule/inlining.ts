@@ -7,8 +7,8 @@ import type { Graph, Stage } from "../ir/graph.ts";
 import { callsOf, producersOf, rootsOf, stagesOf } from "../ir/stages.ts";
 import { nodesOf, uses } from "../ir/traverse.ts";
 import { inlineStages } from "../rewrite/inline.ts";
+import { bytesPerPoint, isShortAxis } from "./axes.ts";
 import { costOf, type Estimate, estimator, repeatsIn, volumeOf } from "./estimate.ts";
-import { bytesPerPoint, isShortAxis } from "./layout.ts";
 import { loopedRank } from "./schedule.ts";
 
 export interface Inlining {
@@ -32,6 +32,7 @@ interface Use {
 
 /** A stage with more points than this in a typical call counts as unbounded. */
 const MOST_STORED_POINTS = 2 ** 29;
+const LONGEST_INLINED = 600;
 const STORE_WEIGHT = 2;
 /** What each byte costs beyond that, where a stage goes through main memory. */
 const MEMORY_WEIGHT = 3;
@@ -66,7 +67,10 @@ export function chooseInlining(graph: Graph, trustsScalars: boolean): Inlining {
     if (stage.kind !== "func" || stage.partialAlong !== undefined) return [];
 
     const nodes = nodesOf(rootsOf(expanded));
+    const volume = typical(volumeOf(regions.get(stage) as Box));
     if (stage.variables.length === 0 && nodes.some(({ op }) => op === "pick")) return [];
+    // Copying ever longer formulas along a chain would take quadratic time, and a store costs little beside one.
+    if (nodes.length > LONGEST_INLINED && all.every(([, use]) => use.points >= volume)) return [];
     const cost = typical(costOf(expanded));
     const dense = nodes.filter((node) => isAccess(node) && !node.args.some(isFromData));
     /** How much more a consumer spends on computing the stage than on loading it. */
@@ -80,7 +84,7 @@ export function chooseInlining(graph: Graph, trustsScalars: boolean): Inlining {
         },
         cost * points - loading,
       );
-    const volume = typical(volumeOf(regions.get(stage) as Box));
+
     const sumOf = (some: typeof all): number => some.reduce((total, [, use]) => total + extra(use), 0);
     if (sumOf(all) <= (cost + STORE_WEIGHT * stage.values.length) * volume) return all.map(([consumer]) => consumer);
     // With one consumer left, the stage can be computed beside it and stay in cache.

@@ -1,56 +1,13 @@
 import { isAccess, isFromData, weightOf } from "../analyze/cost.ts";
-import { hasBinder } from "../analyze/inner-variables.ts";
 import { isPowerOfTwo } from "../base/arithmetic.ts";
 import type { Capabilities } from "../base/capabilities.ts";
-import { ELEMENTS } from "../base/elements.ts";
-import { rangeOfComponent } from "../ir/build.ts";
-import type { Call, Expr, Read, Variable } from "../ir/expr.ts";
-import type { Buffer, Graph, Stage } from "../ir/graph.ts";
-import { narrowestElement, type Range } from "../ir/range.ts";
+import type { Call, Expr, Variable } from "../ir/expr.ts";
+import type { Graph, Stage } from "../ir/graph.ts";
 import { callsOf, rootsOf, stagesOf } from "../ir/stages.ts";
 import { nodesOf, readsMemory, uses } from "../ir/traverse.ts";
-import { isReal, type Type } from "../ir/types.ts";
-
+import { bytesOf, isBandAxis, isShortAxis, type Layout, lengthOf, MOST_CHANNELS, orderOf } from "./axes.ts";
 import { loopedRank } from "./schedule.ts";
-
-/** How a stage's axes lie in lanes and in memory. */
-export interface Layout {
-  /** Innermost first. */
-  readonly order: readonly number[];
-  /** The axis that vectors run along. */
-  readonly along?: number;
-  readonly lanes: number;
-  /** A short axis, such as the channel, that is computed whole in each vector. */
-  readonly across?: number;
-  /** An axis along which the stage's loads are dense, where they are not along its own. Blocks are transposed in registers. */
-  readonly turned?: number;
-}
-
-const MOST_CHANNELS = 4;
-
-export function lengthOf({ range }: Variable): number {
-  return range.max - range.min + 1;
-}
-
-export function isShortAxis(axis: Variable): boolean {
-  return lengthOf(axis) <= MOST_CHANNELS;
-}
-
-/** An axis such as a few levels or classes, which can fill whole registers by itself. */
-function isBandAxis(axis: Variable): boolean {
-  return lengthOf(axis) === 8 || lengthOf(axis) === 16;
-}
-
-export function bytesOf(type: Type, range: Range): number {
-  return ELEMENTS[isReal(type) ? type : narrowestElement(range)].bytes;
-}
-
-export function bytesPerPoint(stage: Stage): number {
-  return stage.values.reduce(
-    (total, { type }, component) => total + bytesOf(type, rangeOfComponent(stage, component)),
-    0,
-  );
-}
+import { withTurns } from "./turns.ts";
 
 /** An output's layout is its buffer's. Each other stage follows its first consumer, so that loads are dense. */
 export function chooseLayouts(graph: Graph, target: Capabilities): Map<Stage, Layout> {
@@ -74,49 +31,7 @@ export function chooseLayouts(graph: Graph, target: Capabilities): Map<Stage, La
       if (isDense) followers.add(node.stage);
     }
   }
-  for (const [stage, layout] of layouts) layouts.set(stage, withTurn(stage, layout, layouts, target));
-  return layouts;
-}
-
-const SHIFTING: ReadonlySet<string> = new Set(["var", "add", "sub", "neg", "min", "max"]);
-
-function withTurn(
-  stage: Stage,
-  layout: Layout,
-  layouts: ReadonlyMap<Stage, Layout>,
-  { vectorBytes }: Capabilities,
-): Layout {
-  const { along, order } = layout;
-  const loads = nodesOf(rootsOf(stage)).filter(
-    (node) => along !== undefined && isAccess(node) && uses(node, stage.variables[along]),
-  );
-  const denseAxes = loads.map((node) => {
-    const axes = node.op === "call" ? (layouts.get(node.stage) as Layout).order : orderOf((node as Read).buffer);
-    const first = axes
-      .map((axis) => node.args[axis])
-      .find((at) => at.free.some((each) => !isShortAxis(each) && !isBandAxis(each)));
-    return order.find(
-      (axis) =>
-        first?.free.length === 1 &&
-        first.free[0] === stage.variables[axis] &&
-        nodesOf([first]).every(({ op, free }) => free.length === 0 || SHIFTING.has(op)),
-    );
-  });
-  const [turned] = denseAxes;
-  if (
-    stage.kind !== "func" ||
-    turned === along ||
-    denseAxes.some((axis) => axis !== turned) ||
-    hasBinder(stage.values[0])
-  )
-    return layout;
-  const pixelBytes =
-    bytesPerPoint(stage) * (layout.across === undefined ? 1 : lengthOf(stage.variables[layout.across]));
-  return turned === undefined ? layout : { ...layout, turned, lanes: pixelBytes > 2 ? vectorBytes / 4 : 8 };
-}
-
-function orderOf({ strides }: Buffer): number[] {
-  return [...strides.keys()].sort((a, b) => strides[a].range.max - strides[b].range.max);
+  return withTurns(layouts, target);
 }
 
 /** Puts the producer's axes in the order of the consumer's axes that they follow. */
@@ -131,7 +46,10 @@ function orderFor(
   const ranks = args.map((at, axis) => {
     const leader = leaders.findIndex((each) => uses(at, each));
     // An axis that a reduction walks, or that data or a constant picks, goes just outside the vector's.
-    const apart = isBandAxis(stage.variables[axis]) && args.length > 1 && readsMemory(at) ? -1 : innerRank;
+    // One that a gather can fetch in one piece goes innermost.
+    const isBand = isBandAxis(stage.variables[axis]) && args.length > 1 && readsMemory(at);
+    const isFetchedWhole = isShortAxis(stage.variables[axis]) && args.some(isFromData);
+    const apart = isBand || isFetchedWhole ? -1 : innerRank;
     if (leader < 0 || at.op === "read" || at.op === "call") return apart;
     const isPicked =
       readsMemory(at) && at.free.filter((each) => leaders.includes(each) && !isShortAxis(each)).length > 1;

@@ -9,7 +9,7 @@ export interface Schedule {
   readonly stages: Readonly<Record<string, StageSchedule>>;
 }
 
-/** A new stage that copies a stage or an input on behalf of some of its consumers. */
+/** A new stored stage that copies a stage or an input for some of its consumers, as they stand after inlining. */
 export interface Wrapper {
   readonly name: string;
   readonly of: { readonly stage: string } | { readonly input: string };

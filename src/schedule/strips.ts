@@ -2,10 +2,10 @@ import { type Box, extentOf } from "../analyze/regions.ts";
 import { nextPowerOfTwo } from "../base/arithmetic.ts";
 import type { Capabilities } from "../base/capabilities.ts";
 import type { Stage } from "../ir/graph.ts";
+import { bytesPerPoint, type Layout, lanesAlong, lengthOf } from "./axes.ts";
 import { cut, innerName, outerName, PIECES_PER_THREAD, plainSchedule } from "./entries.ts";
 import { costOf, TYPICAL_EXTENT, volumeOf } from "./estimate.ts";
 import { type Group, type Member, Slice, type Surroundings } from "./groups.ts";
-import { bytesPerPoint, type Layout, lengthOf } from "./layout.ts";
 import { axisNames, type Level, type Schedule, type Split } from "./schedule.ts";
 
 const SHORTEST_STRIP = 8;
@@ -52,13 +52,12 @@ function stripSize(
   target: Capabilities,
 ): Pick<Split, "factor" | "piecesPerThread"> {
   const { regions, layouts, typical } = surroundings;
-  const { along, turned, lanes: ownLanes } = layouts.get(leader) as Layout;
+  const { along } = layouts.get(leader) as Layout;
   const whole = regions.get(leader) as Box;
   const height = typical(extentOf(whole[rows]));
   const stored = members.filter(({ byStrip }) => byStrip);
   const lanes = Math.max(
-    along === rows || turned === rows ? ownLanes : 1,
-    ...stored.map(({ stage }) => layouts.get(stage)?.lanes ?? 1),
+    ...[{ stage: leader, rows }, ...stored].map((each) => lanesAlong(layouts.get(each.stage) as Layout, each.rows)),
   );
   const inVectors = (length: number): number => lanes * Math.ceil(length / lanes);
 

@@ -1,7 +1,7 @@
 import { unique } from "../base/collections.ts";
-import { apply, bool, div, mod } from "../ir/build.ts";
+import { add, apply, bool, div, mod } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
-import { addScaled, canonicalSum, divideLinear, isLinearOperation, linearOf } from "./linear.ts";
+import { addScaled, canonicalSum, divideLinear, isLinearOperation, type Linear, linearOf } from "./linear.ts";
 import { isAtMost, largestDifference } from "./prove.ts";
 
 /**
@@ -33,7 +33,16 @@ export function canonicalIndex(node: Expr): Expr {
 function divideExactPart(op: "div" | "mod", dividend: Expr, divisor: number): Expr {
   const { quotient, remainder } = divideLinear(linearOf(dividend), divisor);
   if (op === "mod") return mod(canonicalSum(remainder), divisor);
-  return canonicalSum(addScaled(quotient, linearOf(div(canonicalSum(remainder), divisor)), 1));
+  return canonicalSum(addScaled(quotient, linearOf(quotientOf(remainder, divisor)), 1));
+}
+
+/** `(a div 2 + 1) div 2` is `(a + 2) div 4`, so that the bounds of a pyramid's levels do not nest. */
+function quotientOf(dividend: Linear, divisor: number): Expr {
+  const [[atom, factor] = []] = dividend.terms;
+  const inner = dividend.terms.length === 1 && factor === 1 && atom?.op === "div" ? atom.args[1] : undefined;
+  if (!atom || inner?.op !== "const" || inner.value <= 0 || inner.value * divisor > 2 ** 30)
+    return div(canonicalSum(dividend), divisor);
+  return div(add(atom.args[0], dividend.constant * inner.value), inner.value * divisor);
 }
 
 /** Past this many operands, comparing each with each costs more than it saves. */

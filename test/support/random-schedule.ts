@@ -2,7 +2,6 @@ import { regionsOf } from "../../src/analyze/regions.ts";
 import type { Graph, Stage } from "../../src/ir/graph.ts";
 import { producersOf, rootsOf, stagesOf } from "../../src/ir/stages.ts";
 import { nodesOf } from "../../src/ir/traverse.ts";
-import { addWrapper } from "../../src/lower/wrappers.ts";
 import { inlineStages } from "../../src/rewrite/inline.ts";
 import { estimator, volumeOf } from "../../src/schedule/estimate.ts";
 import {
@@ -16,20 +15,21 @@ import {
   type StageSchedule,
   type Wrapper,
 } from "../../src/schedule/schedule.ts";
+import { addWrapper } from "../../src/schedule/wrappers.ts";
 import { Random } from "./random.ts";
 
 /** A legal schedule that uses any of the directives. */
 export function randomSchedule(original: Graph, seed: number): Schedule {
   const random = new Random(seed ^ 0x5eed);
-  const wrappers = random.chance(0.3) ? randomWrappers(original, random) : [];
-  const wrapped = wrappers.reduce(addWrapper, original);
-  const regions = regionsOf(wrapped);
-  const worst = [estimator(wrapped, ({ min }) => min), estimator(wrapped, ({ max }) => max)];
+  const regions = regionsOf(original);
+  const worst = [estimator(original, ({ min }) => min), estimator(original, ({ max }) => max)];
   const isHuge = (stage: Stage) => worst.some((estimate) => estimate(volumeOf(regions.get(stage))) > 2 ** 27);
   const inlined = new Set(
-    stagesOf(wrapped).filter((stage) => isHuge(stage) || random.chance(stage.kind === "func" ? 0.3 : 0.05)),
+    stagesOf(original).filter((stage) => isHuge(stage) || random.chance(stage.kind === "func" ? 0.3 : 0.05)),
   );
-  const graph = inlineStages(wrapped, (producer) => inlined.has(producer));
+  const stored = inlineStages(original, (producer) => inlined.has(producer));
+  const wrappers = random.chance(0.3) ? randomWrappers(stored, random) : [];
+  const graph = wrappers.reduce(addWrapper, stored);
 
   const stages: Record<string, StageSchedule> = {};
   const schedule = { wrappers, stages };

@@ -5,7 +5,7 @@ import type { Buffer, Graph, Stage } from "../ir/graph.ts";
 import { between } from "../ir/range.ts";
 import { mapRoots, mapStages } from "../ir/stages.ts";
 import { rewriter } from "../ir/traverse.ts";
-import { inputAxisName, type Wrapper } from "../schedule/schedule.ts";
+import { inputAxisName, type Wrapper } from "./schedule.ts";
 
 /** Points the named consumers at a new stage that copies what they read. */
 export function addWrapper(graph: Graph, { name, of, consumers }: Wrapper): Graph {
