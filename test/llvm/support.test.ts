@@ -51,5 +51,6 @@ test("docs/targets.md shows the support table", () => {
     ...LLVM_RELEASES.map(({ major, support, source }) => row(`LLVM ${major}, from ${source}`, state(support))),
     row("Any other LLVM", "untested"),
   ];
-  expect(/\| What \| State \|\n.*\n((?:\|.*\n)+)/.exec(read("docs/targets.md"))[1]).toBe(`${rows.join("\n")}\n`);
+  const page = read("docs/targets.md").replace(/ +\|/g, " |");
+  expect(/\| What \| State \|\n.*\n((?:\|.*\n)+)/.exec(page)[1]).toBe(`${rows.join("\n")}\n`);
 });
