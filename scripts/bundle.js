@@ -22,6 +22,8 @@ await build({
     register: "./src/register.ts",
     "trace/hooks": "./src/trace/hooks.ts",
     "cli/main": "./src/cli/main.ts",
+    "cli/sampler": "./src/cli/sampler.ts",
+    "cli/trial-process": "./src/cli/trial-process.ts",
     // These are loaded by URLs relative to shared chunks, which lie in dist itself.
     "transform/node-hooks": "./src/transform/node-hooks.ts",
     "node-worker": "./src/runtime/wasm/node-worker.ts",

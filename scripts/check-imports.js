@@ -17,12 +17,13 @@ const ALLOWED = {
   trace: ["ir"],
   language: ["formats", "ir", "trace"],
   ...Object.fromEntries(PASSES.map((pass, index) => [pass, ["ir", "math", ...PASSES.slice(0, index)]])),
+  tune: ["ir", "schedule"],
   llvm: [],
   runtime: ["formats"],
   api: ["ir", "interpreter", "language", "compiler", "llvm", "runtime"],
   ".": ["formats", "transform", "trace", "language", "runtime", "api"],
   io: [],
-  cli: [".", "language", "compiler", "llvm", "runtime", "api", "io"],
+  cli: [".", "formats", "language", "schedule", "emit", "compiler", "tune", "llvm", "runtime", "api", "io"],
 };
 
 const NODE_ONLY = /^(io\/|cli\/|llvm\/|runtime\/native\/|register\.ts$)|\/node(-[\w-]+)?\.ts$/;

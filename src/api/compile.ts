@@ -10,6 +10,8 @@ import { type CompileOptions, type RealTarget, type Settings, settingsFrom } fro
 export interface Compiled<Args, Value> extends Runner<Args, Value> {
   /** The target that runs it, which is never "auto". */
   readonly target: RealTarget;
+  /** Whether a saved schedule is in use. */
+  readonly tuned: boolean;
 }
 
 interface Backend {
@@ -31,7 +33,7 @@ export async function compile<P extends Pipeline>(
   if (!isPipeline(pipeline)) {
     refuse("not-a-pipeline", `compile got ${describe(pipeline)}.`, "Pass what `pipeline(inputs, body)` returns.");
   }
-  const settings = settingsFrom(options);
+  const settings = await settingsFrom(options);
   return compileTraced(tracePipeline(pipeline), settings);
 }
 
@@ -40,8 +42,18 @@ export async function compileTraced<Args, Value>(
   settings: Settings,
 ): Promise<Compiled<Args, Value>> {
   const compileFor = async (target: RealTarget): Promise<Compiled<Args, Value>> => {
-    const engine = await (await BACKENDS[target]()).createEngine(traced, settings);
-    return Object.assign(createRunner<Args, Value>(traced.signature, engine), { target });
+    const { schedule, ...automatic } = settings;
+    if (!schedule) return compileExactly(traced, target, automatic);
+    let reason = `It was tuned for the target ${schedule.target}, not ${target}.`;
+    try {
+      if (schedule.target === target && target !== "interpreter") return await compileExactly(traced, target, settings);
+    } catch (error) {
+      reason = String(error instanceof Error ? error.message : error).split("\n")[0];
+    }
+    // If this fails too, the schedule was not to blame.
+    const compiled = await compileExactly<Args, Value>(traced, target, automatic);
+    warnOnce("calotype-stale-schedule", `The saved schedule is not used. ${reason} Run \`calotype tune\` again.`);
+    return compiled;
   };
   if (settings.target !== "auto") return compileFor(settings.target);
   return compileFor("native").catch((error) => {
@@ -49,5 +61,18 @@ export async function compileTraced<Args, Value>(
       warnOnce("calotype-llvm-failed", `${error.message}\n  It runs as wasm instead.`);
     else if (!isUnavailable(error)) throw error;
     return compileFor("wasm");
+  });
+}
+
+/** Falls back on nothing: a schedule that does not fit is refused. */
+export async function compileExactly<Args, Value>(
+  traced: TracedPipeline,
+  target: RealTarget,
+  settings: Settings,
+): Promise<Compiled<Args, Value>> {
+  const engine = await (await BACKENDS[target]()).createEngine(traced, settings);
+  return Object.assign(createRunner<Args, Value>(traced.signature, engine), {
+    target,
+    tuned: Boolean(settings.schedule),
   });
 }

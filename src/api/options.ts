@@ -1,4 +1,5 @@
 import { admit, TARGET_SUPPORT } from "../base/support.ts";
+import type { Directions } from "../compiler/directions.ts";
 import { isObject, isWholeBetween } from "../runtime/checks.ts";
 import { describe, refuse } from "../runtime/refusals.ts";
 
@@ -16,18 +17,20 @@ export interface CompileOptions {
   readonly threads?: number | undefined;
   /** Takes no liberties with floating point, and so gives the same bits on every CPU target. */
   readonly reproducible?: boolean | undefined;
+  /** The parsed JSON that `calotype tune` saved. One that no longer fits is left out, with a warning. */
+  readonly schedule?: object | undefined;
 }
 
-export interface Settings {
+export interface Settings extends Omit<Directions, "tolerance"> {
   readonly target: Target;
   readonly threads: number;
-  readonly reproducible: boolean;
 }
 
-export function settingsFrom(options: unknown): Settings {
-  const shape = "Pass { target, threads, reproducible }.";
+/** `scheduleName` is what errors call the schedule. */
+export async function settingsFrom(options: unknown, scheduleName = "The option `schedule`"): Promise<Settings> {
+  const shape = "Pass { target, threads, reproducible, schedule }.";
   if (!isObject(options)) refuse("bad-option", `The options are ${describe(options)}.`, shape);
-  const { target = "auto", threads = Number.MAX_SAFE_INTEGER, reproducible = false, ...others } = options;
+  const { target = "auto", threads = Number.MAX_SAFE_INTEGER, reproducible = false, schedule, ...others } = options;
   for (const name in others) refuse("bad-option", `compile has no option named ${describe(name)}.`, shape);
 
   const choices = `Choose one of auto, ${USABLE.join(", ")}.`;
@@ -42,5 +45,8 @@ export function settingsFrom(options: unknown): Settings {
   if (typeof reproducible !== "boolean") {
     refuse("bad-option", `reproducible is ${describe(reproducible)}.`, "Pass true or false.");
   }
-  return { target: target as Target, threads, reproducible };
+  const settings = { target: target as Target, threads, reproducible };
+  if (schedule === undefined) return settings;
+  const { readSchedule } = await import("../compiler/saved-schedule.ts");
+  return { ...settings, schedule: readSchedule(schedule, scheduleName) };
 }

@@ -6,6 +6,6 @@ import { coreCount } from "../runtime/wasm/node.ts";
 import type { Settings } from "./options.ts";
 
 export function createEngine({ graph, signature, tolerance }: TracedPipeline, settings: Settings): Engine {
-  const programs = compileToWasm(graph, signature, { reproducible: settings.reproducible, tolerance });
+  const programs = compileToWasm(graph, signature, { ...settings, tolerance });
   return createWasmEngine(programs, signature, Math.min(settings.threads, coreCount()));
 }

@@ -1,8 +1,11 @@
 import type { CpuProgram } from "./call-block.ts";
+import type { Samples } from "./elements.ts";
 
 /** The contract between emitted WebAssembly and its host. */
 export interface WasmProgram extends CpuProgram {
   readonly bytes: Uint8Array<ArrayBuffer>;
+  /** Tells a profiler where a table lies. */
+  readonly onTableCopied?: ((table: Samples, copy: Uint8Array) => void) | undefined;
 }
 
 export interface WasmExports {

@@ -3,9 +3,14 @@ import { readFileSync } from "node:fs";
 import { Command } from "commander";
 import { CalotypeError } from "../base/errors.ts";
 import type { RunOptions } from "./run.ts";
+import type { CompileFlags } from "./settings.ts";
+import type { TuneOptions } from "./tune.ts";
+import type { TimingOptions } from "./workload.ts";
 
 const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
 const FILE_HELP = "a JavaScript or TypeScript module whose default export is a pipeline";
+const INPUTS_HELP = "a file for the first image, and name=value for any other input";
+const SCHEDULE_OPTION = ["--schedule <file>", "a schedule that `calotype tune` saved"] as const;
 
 const program = new Command("calotype").description(description).version(version);
 
@@ -15,9 +20,10 @@ program
   .description("run a pipeline on image files")
   .usage("<file> [input] [name=value...] -o <output> [--target <target>]")
   .argument("<file>", FILE_HELP)
-  .argument("[inputs...]", "a file for the first image, and name=value for any other input")
+  .argument("[inputs...]", INPUTS_HELP)
   .requiredOption("-o, --output <output>", "the file to write: .png, .jpg, .webp, .avif, .tif or .gif")
   .option("--target <target>", "auto, native, wasm or interpreter", "auto")
+  .option(...SCHEDULE_OPTION)
   .addHelpText(
     "after",
     `
@@ -34,9 +40,43 @@ program
   .command("explain")
   .description("print a pipeline's schedule, lane types and loop nest")
   .argument("<file>", FILE_HELP)
-  .action(async (file: string) => {
+  .option(...SCHEDULE_OPTION)
+  .action(async (file: string, flags: CompileFlags) => {
     const { explainCommand } = await import("./explain.ts");
-    await explainCommand(file);
+    await explainCommand(file, flags);
+  });
+
+function timingCommand(name: string, summary: string, seconds: string): Command {
+  return program
+    .command(name)
+    .description(summary)
+    .argument("<file>", FILE_HELP)
+    .argument("[inputs...]", INPUTS_HELP)
+    .option("--size <size>", "make up the images, frames and arrays not given, as in 1920x1080 or m=512,k=256")
+    .option("--seconds <seconds>", "how long to measure", seconds)
+    .option("--target <target>", "auto, native or wasm", "auto")
+    .option("--threads <count>", "the most threads for one call");
+}
+
+timingCommand("bench", "time a pipeline", "1")
+  .option(...SCHEDULE_OPTION)
+  .action(async (file: string, operands: string[], options: TimingOptions) => {
+    const { benchCommand } = await import("./bench.ts");
+    await benchCommand(file, operands, options);
+  });
+
+timingCommand("profile", "print each stage's time and memory", "2")
+  .option(...SCHEDULE_OPTION)
+  .action(async (file: string, operands: string[], options: TimingOptions) => {
+    const { profileCommand } = await import("./profile.ts");
+    await profileCommand(file, operands, options);
+  });
+
+timingCommand("tune", "search for a faster schedule on this machine, and save it", "30")
+  .option("-o, --output <output>", "the .json file to write (default: beside the pipeline)")
+  .action(async (file: string, operands: string[], options: TuneOptions) => {
+    const { tuneCommand } = await import("./tune.ts");
+    await tuneCommand(file, operands, options);
   });
 
 program

@@ -1,12 +1,20 @@
 import { ELEMENTS, isRealElement, type Samples } from "../base/elements.ts";
-import type { ArraySignature, ImageSignature, InputTree } from "../base/signature.ts";
+import type { ArraySignature, ImageSignature, InputSignature, InputTree, ScalarSignature } from "../base/signature.ts";
 import { isWholeBetween } from "../runtime/checks.ts";
 import { refuse } from "../runtime/refusals.ts";
 
 export type ImageLoader = (file: string, input: ImageSignature, name: string) => Promise<object>;
 
+/** Makes up an image, array or frame that no operand gives. */
+export type Inventor = (input: Exclude<InputSignature, ScalarSignature>, name: string) => object;
+
 /** Turns `[INPUT] [name=value…]` into a pipeline's argument. Images are loaded in the order of their declaration. */
-export async function argumentsFrom(operands: readonly string[], tree: InputTree, load: ImageLoader): Promise<unknown> {
+export async function argumentsFrom(
+  operands: readonly string[],
+  tree: InputTree,
+  load: ImageLoader,
+  invent?: Inventor,
+): Promise<unknown> {
   const texts = textsByName(operands, namedInputs(tree, ""));
 
   async function build(input: InputTree, name: string): Promise<unknown> {
@@ -17,6 +25,7 @@ export async function argumentsFrom(operands: readonly string[], tree: InputTree
       for (const [key, child] of childrenOf(input)) entries.push([key, await build(child, join(name, key))]);
       return input.kind === "list" ? entries.map(([, value]) => value) : Object.fromEntries(entries);
     }
+    if (invent && text === undefined && input.kind !== "scalar") return invent(input, name);
     if (input.kind === "frame") {
       refuse(
         "unsupported-input",

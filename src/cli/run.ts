@@ -1,21 +1,20 @@
 import { compileTraced } from "../api/compile.ts";
-import { settingsFrom } from "../api/options.ts";
-import type { ImageSignature, OutputSignature } from "../base/signature.ts";
-import { convertPicture, hasAlpha, isOpaque, isPictureType, type Picture } from "../io/picture.ts";
+import { convertPicture, hasAlpha, isOpaque, type Picture } from "../io/picture.ts";
 import { readPicture } from "../io/read-picture.ts";
 import { pictureWriter } from "../io/write-picture.ts";
-import { refuse } from "../runtime/refusals.ts";
 import { loadPipeline } from "./load-pipeline.ts";
 import { argumentsFrom } from "./operands.ts";
+import { pictureTypeOf } from "./picture-type.ts";
+import { warn } from "./report.ts";
+import { type CompileFlags, settingsFromFlags } from "./settings.ts";
 
-export interface RunOptions {
+export interface RunOptions extends CompileFlags {
   readonly output: string;
-  readonly target: string;
 }
 
-export async function runCommand(file: string, operands: string[], { output, target }: RunOptions): Promise<void> {
+export async function runCommand(file: string, operands: string[], { output, ...flags }: RunOptions): Promise<void> {
   const write = pictureWriter(output, warn);
-  const settings = settingsFrom({ target });
+  const settings = await settingsFromFlags(flags);
   const traced = await loadPipeline(file);
   const { signature } = traced;
   const { element } = pictureTypeOf(signature.output, "The result");
@@ -31,20 +30,6 @@ export async function runCommand(file: string, operands: string[], { output, tar
 
   const run = await compileTraced<unknown, Omit<Picture, "element">>(traced, settings);
   await write(withAlphaOf(unseenAlphas[0], { ...(await run(args)), element }));
-}
-
-function warn(message: string): void {
-  console.error(`calotype: warning: ${message}`);
-}
-
-function pictureTypeOf(type: ImageSignature | OutputSignature, name: string): Pick<Picture, "element" | "channels"> {
-  if (type.kind === "image" && isPictureType(type)) return type;
-  const given = type.kind === "image" ? `a ${type.channels}-channel ${type.element} image` : `of kind ${type.kind}`;
-  refuse(
-    "not-a-picture",
-    `${name} is ${given}, which no image file holds.`,
-    "Use an image of u8, u16, f32 or f64 with 1 to 4 channels, or call the pipeline from code.",
-  );
 }
 
 /** Passes the first image's alpha around a pipeline that never saw it. */

@@ -10,6 +10,7 @@ import { block, branch, type Statement } from "../ir/statement.ts";
 import { legalize } from "../legalize/legalize.ts";
 import { buildLoops, lowerLoops, threadCount } from "../lower/lower.ts";
 import { Memory } from "../lower/memory.ts";
+import type { Watcher } from "./directions.ts";
 import type { Optimized, Scheduled } from "./passes.ts";
 
 /** One variant of a pipeline in machine operations, which any CPU target's emitter takes. */
@@ -19,9 +20,11 @@ export function legalEntries(
   optimized: Optimized,
   scheduled: Scheduled,
   target: Capabilities,
+  watcher?: Watcher,
 ): CpuProgram & { readonly entries: Entries } {
   const layout = layOutCall(traced, signature);
-  const program = lowerLoops(buildLoops(optimized.graph, scheduled.schedule, threadCount(layout.threads)));
+  const lowered = lowerLoops(buildLoops(optimized.graph, scheduled.schedule, threadCount(layout.threads)));
+  const program = watcher?.instrument(lowered) ?? lowered;
   const slots = variable("call", "address");
   const write = (slot: number, value: Expr): Statement => ({
     kind: "store",

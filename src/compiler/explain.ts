@@ -9,13 +9,14 @@ import { stagesOf } from "../ir/stages.ts";
 import { isReal } from "../ir/types.ts";
 import { buildLoops, threadCount } from "../lower/lower.ts";
 import { printSchedule } from "../schedule/print.ts";
-import { autoSchedule, optimize } from "./passes.ts";
-import type { Liberties } from "./reference.ts";
+import { chooseSchedule } from "./choose-schedule.ts";
+import type { Directions } from "./directions.ts";
+import { optimize } from "./passes.ts";
 
 /** The schedule that a pipeline gets, each stage's lanes, and the loops, as text for people. */
-export function explain(traced: Graph, { scalarCount }: Signature, liberties: Liberties): string {
-  const { graph } = optimize(traced, "fast", liberties);
-  const { schedule } = autoSchedule(graph, "fast", WASM);
+export function explain(traced: Graph, { scalarCount }: Signature, directions: Directions): string {
+  const { graph } = optimize(traced, "fast", directions);
+  const { schedule } = chooseSchedule(graph, "fast", WASM, directions.schedule);
   const stages = stagesOf(graph);
   const width = Math.max(...stages.map(({ name }) => name.length));
   const sections = {

@@ -4,9 +4,10 @@ import type { Signature } from "../base/signature.ts";
 import { type NativeTarget, nativeTarget, type ProcessorKind } from "../emit/llvm/capabilities.ts";
 import { emitLlvm } from "../emit/llvm/module.ts";
 import type { Graph } from "../ir/graph.ts";
+import { chooseSchedule } from "./choose-schedule.ts";
+import type { Directions, Watcher } from "./directions.ts";
 import { legalEntries } from "./entries.ts";
-import { autoSchedule, type Optimized, optimize, type Scheduled } from "./passes.ts";
-import type { Liberties } from "./reference.ts";
+import { type Optimized, optimize, type Scheduled } from "./passes.ts";
 
 /** A program that LLVM has yet to compile. */
 export interface NativeSource extends CpuProgram {
@@ -16,14 +17,15 @@ export interface NativeSource extends CpuProgram {
 export function compileToLlvm(
   graph: Graph,
   signature: Signature,
-  liberties: Liberties,
+  directions: Directions,
   variant: Variant,
   processor: ProcessorKind,
 ): NativeSource {
   const full = nativeTarget(processor);
-  const target = liberties.reproducible ? { ...full, idioms: { ...full.idioms, fma: undefined } } : full;
-  const optimized = optimize(graph, variant, liberties);
-  return emitNative(graph, signature, optimized, autoSchedule(optimized.graph, variant, target), target);
+  const target = directions.reproducible ? { ...full, idioms: { ...full.idioms, fma: undefined } } : full;
+  const optimized = optimize(graph, variant, directions);
+  const scheduled = chooseSchedule(optimized.graph, variant, target, directions.schedule);
+  return emitNative(graph, signature, optimized, scheduled, target, directions.watcher);
 }
 
 export function emitNative(
@@ -32,7 +34,8 @@ export function emitNative(
   optimized: Optimized,
   scheduled: Scheduled,
   target: NativeTarget,
+  watcher?: Watcher,
 ): NativeSource {
-  const { entries, ...program } = legalEntries(traced, signature, optimized, scheduled, target);
+  const { entries, ...program } = legalEntries(traced, signature, optimized, scheduled, target, watcher);
   return { ...program, ir: emitLlvm(entries, target) };
 }

@@ -141,6 +141,6 @@ export function reloaded(register: Expr, lane: number): Expr {
   return llvm(`load volatile ${typeText(shape)}, #0`, shape, advance(spilled(register), register.type, lane));
 }
 
-export function storeAt(address: Expr, value: Expr): Expr {
-  return llvm("store #1, #0, align 1", { type: "tuple", lanes: 1 }, address, value);
+export function storeAt(address: Expr, value: Expr, volatile = false): Expr {
+  return llvm(`store ${volatile ? "volatile " : ""}#1, #0, align 1`, { type: "tuple", lanes: 1 }, address, value);
 }

@@ -1,4 +1,4 @@
-import { nextPowerOfTwo } from "../../base/arithmetic.ts";
+import { isPowerOfTwo, nextPowerOfTwo } from "../../base/arithmetic.ts";
 import { getOrInsert, times } from "../../base/collections.ts";
 import { bug } from "../../base/errors.ts";
 import { loop, partsOfLoop, pick, variable } from "../../ir/build.ts";
@@ -79,7 +79,7 @@ export class Selector {
     return advance(advance(address, type, this.#scalar(index.args[0])), type, this.#scalar(index.args[1]));
   }
 
-  #stores({ address, index, value }: Store): Expr[] {
+  #stores({ address, index, value, volatile }: Store): Expr[] {
     const { type, lanes: length } = value;
     const [computed, offset] = splitIndex(index);
     const base = this.#addressOf(address, type, computed);
@@ -87,7 +87,9 @@ export class Selector {
     const count = Math.min(vector.capacity, nextPowerOfTwo(length + 1) / 2);
     const whole = length - (length % count);
     const registers = count === 1 ? [vector.scalarAt(0)] : vector.with(vector.lanes.slice(0, whole)).registers(count);
-    const stores = registers.map((register, at) => storeAt(advance(base, type, offset + at * count), register));
+    const stores = registers.map((register, at) =>
+      storeAt(advance(base, type, offset + at * count), register, volatile),
+    );
     for (let done = whole, piece = count; done < length; done += piece) {
       while (done + piece > length) piece /= 2;
       const register = registerOf(type, vector.lanes.slice(done, done + piece), this.#target);
@@ -106,7 +108,9 @@ export class Selector {
       case "load":
         return this.#ofLanes(node, this.#load(node));
       case "shuffle": {
-        const lanes = node.args.flatMap((arg) => this.#vector(arg, 1).lanes);
+        // A transposition is zipped whole, before its rows are taken one by one.
+        const isRow = node.args[0].op === "shuffle" && node.lanes < node.args[0].lanes;
+        const lanes = node.args.flatMap((arg) => (isRow ? this.#vector(arg, 1).zipped() : this.#vector(arg, 1)).lanes);
         return this.#ofLanes(
           node,
           node.pattern.map((index) => lanes[index]),
@@ -148,7 +152,9 @@ export class Selector {
     const [computed, offset] = splitIndex(index);
     const base = this.#addressOf(address, type, computed);
     const bases = offsets ? times(offsets.lanes, (lane) => advance(base, type, this.#offsetAt(offsets, lane))) : [base];
-    const extent = this.#extents.get(keyOf(node));
+    // A gather fetches each run in one piece where it can.
+    const extent =
+      offsets && run > 1 && isPowerOfTwo(run) ? { low: offset, high: offset + run } : this.#extents.get(keyOf(node));
     return bases.flatMap((each) => times(run, (at) => ({ base: each, index: offset + at, extent })));
   }
 

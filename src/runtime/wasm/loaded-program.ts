@@ -33,6 +33,7 @@ export class LoadedProgram {
       const address = place(end, table, INPUT_PAGE_OFFSET);
       this.#copyIn(address, table);
       end = address + table.byteLength;
+      program.onTableCopied?.(table, pool.heap.bytes.subarray(address, end));
       return address;
     });
   }

@@ -1,0 +1,84 @@
+import { once } from "node:events";
+import { Worker } from "node:worker_threads";
+import { compileTraced } from "../api/compile.ts";
+import { bug } from "../base/errors.ts";
+import type { Watcher } from "../compiler/directions.ts";
+import { refuse } from "../runtime/refusals.ts";
+import { type Instrumented, instrument } from "../tune/instrument.ts";
+import { SIZES_START } from "../tune/probe.ts";
+import { medianOf, timeCalls } from "../tune/timing.ts";
+import { milliseconds } from "./report.ts";
+import type { SamplerData, Samples } from "./sampler.ts";
+import { settingsFromFlags } from "./settings.ts";
+import { budgetMs, firstCall, loadWorkload, type TimingOptions } from "./workload.ts";
+
+export async function profileCommand(file: string, operands: string[], options: TimingOptions): Promise<void> {
+  const budget = budgetMs(options);
+  const settings = await settingsFromFlags(options);
+  if (settings.target === "interpreter") {
+    refuse("bad-option", "The interpreter has no stages to profile.", "Choose another target.");
+  }
+  const { traced, args } = await loadWorkload(file, operands, options.size);
+  let latest: Instrumented | undefined;
+  const watcher: Watcher = {
+    instrument(program) {
+      latest = instrument(program);
+      return latest.program;
+    },
+    onTableCopied(table, { buffer, byteOffset }) {
+      if (table === latest?.probe) latest = { ...latest, probe: new Float64Array(buffer, byteOffset, table.length) };
+    },
+  };
+  const run = await compileTraced(traced, { ...settings, watcher });
+  const { again } = await firstCall(run, args);
+  // The general variant is built only if it serves the call, so the latest program is the one that runs.
+  const instrumented = latest ?? bug("no program was built");
+  await timeCalls(again, budget / 5, 1);
+
+  const { probe } = instrumented;
+  const stop = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
+  const workerData: SamplerData = { probe, stageCount: instrumented.stages.length, stop };
+  const sampler = new Worker(new URL("cli/sampler.js", import.meta.resolve("calotype")), { workerData });
+  await once(sampler, "message");
+  const times = await timeCalls(again, budget, 1).finally(() => {
+    Atomics.store(stop, 0, 1);
+    Atomics.notify(stop, 0);
+  });
+  const [samples] = (await once(sampler, "message")) as [Samples];
+  console.log(`${milliseconds(medianOf(times))} a call on ${run.target}, from ${samples.looks} samples.\n`);
+  printStages(instrumented, samples, medianOf(times));
+}
+
+function printStages(
+  { stages, allocations, probe }: Instrumented,
+  { counts, looks, idle }: Samples,
+  callMs: number,
+): void {
+  const idleShare = idle / Math.max(looks, 1);
+  const total = counts.reduce((sum, count) => sum + count, 0);
+  const timeCells = (share: number): string[] => [milliseconds(share * callMs), `${(100 * share).toFixed(1)}%`];
+  const rows = stages.map((name, index) => {
+    const own = allocations.flatMap((each, at) =>
+      each.stage === index + 1 ? { ...each, bytes: probe[SIZES_START + at] } : [],
+    );
+    const memory = [false, true].flatMap((perThread) => {
+      const bytes = own.reduce((sum, each) => sum + (each.perThread === perThread ? each.bytes : 0), 0);
+      return bytes > 0 ? `${sizeText(bytes)}${perThread ? " a thread" : ""}` : [];
+    });
+    return { share: ((1 - idleShare) * counts[index]) / Math.max(total, 1), name, memory: memory.join(" and ") };
+  });
+  const table = [
+    ["Stage", "Time", "Share", "Memory"],
+    ...rows.sort((a, b) => b.share - a.share).map(({ name, share, memory }) => [name, ...timeCells(share), memory]),
+    ["(outside stages)", ...timeCells(idleShare), ""],
+  ];
+  const width = Math.max(...table.map(([name]) => name.length));
+  for (const [name, time, share, memory] of table) {
+    console.log(`${name.padEnd(width)}${time.padStart(13)}${share.padStart(8)}  ${memory}`.trimEnd());
+  }
+}
+
+function sizeText(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log10(bytes) / 3), 3);
+  return `${Number((bytes / 1000 ** power).toPrecision(3))} ${["B", "kB", "MB", "GB"][power]}`;
+}

@@ -1,0 +1,7 @@
+export function warn(message: string): void {
+  console.error(`calotype: warning: ${message}`);
+}
+
+export function milliseconds(value: number): string {
+  return `${Number(value.toPrecision(3))} ms`;
+}
