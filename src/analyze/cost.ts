@@ -1,6 +1,6 @@
 import type { Expr } from "../ir/expr.ts";
 import { isElementary } from "../ir/operators.ts";
-import { readsMemory } from "../ir/traverse.ts";
+import { finder, readsMemory } from "../ir/traverse.ts";
 
 /** What a load costs when each lane has an address of its own. */
 export const GATHER_WEIGHT = 10;
@@ -8,8 +8,11 @@ export const GATHER_WEIGHT = 10;
 /** What it costs to load one channel of interleaved pixels. */
 export const STRIDED_WEIGHT = 3;
 
+const isRounded = finder(({ op, free }) => op === "toInt" && free.length > 0);
+
+/** Whether a coordinate comes from memory or from real arithmetic, so that its lanes must be gathered. */
 export function isFromData(coordinate: Expr): boolean {
-  return coordinate.free.length > 0 && readsMemory(coordinate);
+  return coordinate.free.length > 0 && (readsMemory(coordinate) || isRounded(coordinate));
 }
 
 export function isAccess({ op }: Expr): boolean {

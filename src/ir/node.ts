@@ -1,5 +1,6 @@
 import type { Expr, Variable } from "./expr.ts";
 import { rootsOf, type Stage } from "./graph.ts";
+import { ELEMENTARY } from "./operators.ts";
 import type { Range } from "./range.ts";
 import type { Type } from "./types.ts";
 
@@ -16,10 +17,13 @@ export interface Notes {
 }
 
 /** The kinds of node that passes often look for, as bits. */
-const KINDS = { call: 1, read: 2, load: 4, within: 8, reduce: 16, loop: 32 } as const;
+const KINDS = { call: 1, read: 2, load: 4, within: 8, reduce: 16, loop: 32, elementary: 128 } as const;
 /** The bit of a call whose stage may fail. */
 const CHECKED_CALL = 64;
-const bitOfKind: ReadonlyMap<string, number> = new Map(Object.entries(KINDS));
+const bitOfKind: ReadonlyMap<string, number> = new Map([
+  ...Object.entries(KINDS),
+  ...ELEMENTARY.map((op) => [op, KINDS.elementary] as const),
+]);
 
 export const NO_VARIABLES: readonly Variable[] = [];
 

@@ -6,7 +6,7 @@ import type { Expr, Variable } from "../ir/expr.ts";
 import type { Func, Graph, Scan, Stage } from "../ir/graph.ts";
 import { stagesOf } from "../ir/stages.ts";
 import { block, branch, type Program, rewriteStatement, type Statement, serialLoop } from "../ir/statement.ts";
-import { substituter } from "../ir/traverse.ts";
+import { holding, substituter } from "../ir/traverse.ts";
 import { axisNames, isSameLevel, type Level, levelsAround, type Schedule } from "../schedule/schedule.ts";
 import { simplify } from "../simplify/simplify.ts";
 import { fillBins } from "./bins.ts";
@@ -85,7 +85,11 @@ export function realize(graph: Graph, schedule: Schedule, threads: Expr): Progra
   const wholeOutputs = (): Map<Stage, Box> => new Map(graph.outputs.map((each) => [each.stage, boxOfOutput(each)]));
   const loops = atLevel("root", wholeOutputs, () => block([]));
   // Sizes and bounds may hold elementary functions too.
-  return { body: rewriteStatement(loops, memory.flattener(new Map())), addresses: memory.addresses };
+  const [flatten, isUnflat] = [memory.flattener(new Map()), holding("elementary", "read")];
+  return {
+    body: rewriteStatement(loops, (root) => (isUnflat(root) ? flatten(root) : root)),
+    addresses: memory.addresses,
+  };
 }
 
 /** The part of `box` that one iteration of the loop at `depth` covers. */

@@ -4,7 +4,9 @@ import { variable, withArgs } from "../ir/build.ts";
 import type { Expr, Variable } from "../ir/expr.ts";
 import type { Graph } from "../ir/graph.ts";
 import { extractStage, mapRoots, mapStages, rootsOf, stageNamer } from "../ir/stages.ts";
-import { folder, nodesOf, readsMemory, rewriter, substitute } from "../ir/traverse.ts";
+import { folder, holding, nodesOf, readsMemory, rewriter, substitute } from "../ir/traverse.ts";
+
+const hasElementary = holding("elementary");
 
 const LONGEST_TABLE = 4096;
 
@@ -26,6 +28,7 @@ export function tabulate(graph: Graph): Graph {
 
   return mapStages(graph, (stage) => {
     const roots = rootsOf(stage);
+    if (!roots.some(hasElementary)) return stage;
     const outermost = new Set([
       ...roots,
       ...nodesOf(roots).flatMap((user) => user.args.filter((arg) => sourceOf(arg) !== sourceOf(user))),

@@ -22,7 +22,7 @@ export interface Inlining {
 /** How one consumer reads a stage in a typical call. */
 interface Use {
   points: number;
-  /** How many of the points are of one constant channel. */
+  /** How many of the points are dense loads of one constant channel. */
   picked: number;
   /** The weight of its loads, were the stage stored. */
   loading: number;
@@ -121,7 +121,7 @@ function checkBounded(stage: Stage, box: Box, typical: Estimate): void {
   throw new CalotypeError({
     code: `unbounded-${stage.kind}`,
     message: `The ${what} of ${stage.name} must have bounds that are known when a call starts.`,
-    remedy: `Limit ${where} with clamp(value, low, high).`,
+    remedy: `Limit ${where} with clamp(value, low, high), or give the scalars that it uses a min and a max.`,
     site: stage.site,
     stage: stage.name,
   });
@@ -154,7 +154,7 @@ function countUses(graph: Graph, regions: ReadonlyMap<Stage, Box>, typical: Esti
       if (seen.has(place)) continue;
       seen.add(place);
       use.points += count;
-      use.picked += node.args.some(({ op }) => op === "const") ? count : 0;
+      use.picked += node.args.some(({ op }) => op === "const") && !node.args.some(isFromData) ? count : 0;
       for (const [axis, at] of node.args.entries()) use.gathered[axis] += isFromData(at) ? count : 0;
     }
   }

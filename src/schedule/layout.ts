@@ -100,7 +100,11 @@ function lanesFor(stage: Stage, across: Variable | undefined, { vectorBytes, vec
   const stateOf = (tuple: Expr): number =>
     (tuple.op === "loop" ? tuple.state : tuple.args.slice(2)).reduce((total, each) => total + widthOf(each, tuple), 0);
   const state = Math.max(0, ...nodes.filter(({ type }) => type === "tuple").map(stateOf));
-  const body = nodes.reduce((total, node) => total + weightOf(node) * widthOf(node), 0);
+  // A gather's instructions go by its lanes, however narrow they are.
+  const body = nodes.reduce(
+    (total, node) => total + weightOf(node) * (isAccess(node) && !streams.includes(node) ? 8 : widthOf(node)),
+    0,
+  );
 
   // Recurrences wait on their last step, so they need several registers in flight.
   const waits = stage.kind === "scan" || state > 0;

@@ -74,20 +74,20 @@ function turnResampler(
   if (source.along === undefined || uses(tap.args[source.along], stage.variables[rows])) return [];
 
   const full = vectorBytes / 4;
-  const fitting = (each: Stage, own: Layout): number =>
+  const fitting = (each: Stage, own: Layout, share: number): number =>
     Math.min(
       Math.max(
-        nextPowerOfTwo(Math.floor((0.75 * vectorRegisters) / (channelsOf(each, own) * each.values.length)) + 1) / 2,
+        nextPowerOfTwo(Math.floor((share * vectorRegisters) / (channelsOf(each, own) * each.values.length)) + 1) / 2,
         2,
       ),
       full,
     );
   const order = [sourceRows as number, ...source.order.filter((axis) => axis !== sourceRows)];
   return [
-    [stage, { ...layout, lanes: fitting(stage, layout), turned: { axis: rows, lanes: full } }],
+    [stage, { ...layout, lanes: fitting(stage, layout, 0.75), turned: { axis: rows, lanes: full } }],
     [
       tap.stage,
-      { ...source, order, lanes: full, turned: { axis: sourceRows as number, lanes: fitting(tap.stage, source) } },
+      { ...source, order, lanes: full, turned: { axis: sourceRows as number, lanes: fitting(tap.stage, source, 0.5) } },
     ],
   ];
 }

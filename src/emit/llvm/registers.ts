@@ -53,12 +53,41 @@ export function registerOf(type: Type, lanes: Lanes, target: NativeTarget): Expr
   const sources = unique(lanes.flatMap((lane) => (lane && lane.base.op !== "const" ? [lane.base] : [])));
   const areRegisters = sources.every(({ lanes: count }) => count > 1);
   if (areRegisters && (sources.length <= 2 || type === "bool")) return merge(type, lanes);
+  if (isColumnOfBlocks(lanes, size)) return column(type, lanes as readonly Lane[]);
   const isFree = size >= target.freelyShuffled || type === "bool";
   const perBlock = isFree ? target.vectorBytes / size : BLOCK_BYTES / size;
   const blocks = times(Math.ceil(lanes.length / perBlock), (block) =>
     intoRegisters(type, lanes.slice(block * perBlock, (block + 1) * perBlock), perBlock),
   );
   return merge(type, blocks.length === 1 ? blocks[0] : sideBySide(type, blocks));
+}
+
+/** Whether each lane is the same word of a block of its own in memory, as the channels of gathered pixels are. */
+function isColumnOfBlocks(lanes: Lanes, size: number): boolean {
+  const { extent, index } = lanes[0] ?? {};
+  const isBlock = size === 4 && extent !== undefined && (extent.high - extent.low) * size === BLOCK_BYTES;
+  return isBlock && lanes.length % 4 === 0 && lanes.every((lane) => lane?.extent === extent && lane.index === index);
+}
+
+/** Transposes four blocks at a time. The four columns share their loads and half of their shuffles. */
+function column(type: Type, lanes: readonly Lane[]): Expr {
+  const [count, { low }] = [lanes.length, lanes[0].extent as Extent];
+  const word = lanes[0].index - low;
+  const rows = times(4, (row) => {
+    const blocks = times(count / 4, (block) =>
+      loadAt(advance(lanes[4 * block + row].base, type, low), { type, lanes: 4 }),
+    );
+    return merge(
+      type,
+      blocks.flatMap((base) => times(4, (index) => ({ base, index }))),
+    );
+  });
+  const inBlocks = (picks: readonly number[]): number[] => times(count, (at) => at - (at % 4) + picks[at % 4]);
+  const [half, pair] = [word & 2, 2 * (word & 1)];
+  const [top, bottom] = [0, 2].map((row) =>
+    shuffled(rows[row], rows[row + 1], inBlocks([half, count + half, half + 1, count + half + 1])),
+  );
+  return shuffled(top, bottom, inBlocks([pair, pair + 1, count + pair, count + pair + 1]));
 }
 
 /** Combines lanes of registers and constants, two sources at a time. */

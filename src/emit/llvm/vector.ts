@@ -98,6 +98,10 @@ export class Vector {
     );
   }
 
+  zipped(): Vector {
+    return this.#byZipping() ?? this;
+  }
+
   /** As `packed`, and if need be by zipping. */
   arranged(): { registers: Expr[]; order: Order } | undefined {
     return this.packed() ?? this.#byZipping()?.packed();

@@ -129,7 +129,11 @@ export class Selector {
 
   #shuffle({ args, pattern, type }: Shuffle): Vector {
     const width = bitsOf(type) / 8 || this.#vector(args[0], 1).width;
-    const lanes = args.flatMap((arg) => this.#vector(arg, 1, width).lanes);
+    // A transposition is zipped whole, before its rows are taken one by one.
+    const isRow = args[0].op === "shuffle" && pattern.length < args[0].lanes;
+    const lanes = args.flatMap(
+      (arg) => (isRow ? this.#vector(arg, 1, width).zipped() : this.#vector(arg, 1, width)).lanes,
+    );
     return Vector.ofLanes(
       width,
       pattern.map((index) => lanes[index]),

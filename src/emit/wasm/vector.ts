@@ -72,6 +72,11 @@ export class Vector {
     return times(Math.ceil(this.length / count), (index) => this.lanes.slice(index * count, (index + 1) * count));
   }
 
+  zipped(): Vector {
+    const registers = this.#byZipping();
+    return registers ? Vector.ofRegisters(this.width, this.length, registers) : this;
+  }
+
   /** Zero-extends or truncates. */
   resized(width: number): Vector {
     // A blend of registers is better made once, at its own width, than in each piece of a wider vector.
