@@ -14,8 +14,17 @@ const buildHash = {
   },
 };
 
-// Under `calotype/register` each import is a round trip to the loader's thread. Bundling cuts the import and a first
-// compile to a quarter of their time.
+// Under `calotype/register` each import is a round trip to the loader's thread, so chunks are few. Workers and the
+// loader's own thread get what they share with the library without the rest of it.
+const groups = [
+  {
+    name: "base",
+    priority: 2,
+    test: /src\/(base\/|llvm\/job|runtime\/(refusals|wasm\/(board|failure|heap|scratch|thread|worker)))/,
+  },
+  { name: "library", priority: 1, test: /src\/(index|api\/(compile|native-backend|wasm-backend)|trace\/hooks)/ },
+];
+
 await build({
   input: {
     index: "./src/index.ts",
@@ -32,5 +41,5 @@ await build({
   plugins: [buildHash],
   platform: "node",
   external: /^(@|node:|[\w-]+(\/|$))/,
-  output: { dir: process.argv[2] ?? "dist", cleanDir: process.argv[2] === undefined },
+  output: { dir: process.argv[2] ?? "dist", cleanDir: process.argv[2] === undefined, codeSplitting: { groups } },
 });

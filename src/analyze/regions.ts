@@ -1,3 +1,4 @@
+import { getOrInsert } from "../base/collections.ts";
 import { int, max, sub } from "../ir/build.ts";
 import type { Expr, Variable } from "../ir/expr.ts";
 import type { Graph, Output, Span, Stage } from "../ir/graph.ts";
@@ -71,7 +72,13 @@ export function addFootprints(consumer: Stage, scope: Scope, boxes: Map<Stage, B
 }
 
 /** The box over which each stage is computed in a whole call, in terms of the parameters. */
-export function regionsOf(graph: Graph): Map<Stage, Box> {
+export function regionsOf(graph: Graph): ReadonlyMap<Stage, Box> {
+  return getOrInsert(regions, graph.outputs, () => inferRegions(graph));
+}
+
+const regions = new WeakMap<Graph["outputs"], ReadonlyMap<Stage, Box>>();
+
+function inferRegions(graph: Graph): Map<Stage, Box> {
   const boxes = new Map<Stage, Box>(graph.outputs.map((output) => [output.stage, boxOfOutput(output)]));
   for (const stage of stagesOf(graph).reverse()) {
     const box = computedBox(stage, boxes.get(stage) as Box);

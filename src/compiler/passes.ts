@@ -24,9 +24,10 @@ import { separateWindows } from "../rewrite/separate.ts";
 import { tabulate } from "../rewrite/tabulate.ts";
 import { unrollReductions } from "../rewrite/unroll.ts";
 import { scheduleStages } from "../schedule/auto.ts";
-import { costOf, repeatsIn, volumeOf } from "../schedule/estimate.ts";
+import { economyOf } from "../schedule/economy.ts";
+import { volumeOf, workOf } from "../schedule/estimate.ts";
 import { chooseInlining } from "../schedule/inlining.ts";
-import { loopedRank, type Schedule } from "../schedule/schedule.ts";
+import type { Schedule } from "../schedule/schedule.ts";
 import { simplify } from "../simplify/simplify.ts";
 import { type Liberties, referenceGraph } from "./reference.ts";
 
@@ -93,11 +94,9 @@ export function autoSchedule(graph: Graph, variant: Variant, target: Capabilitie
     constant("f64", SPARE_POINTS),
   );
   const risky = regions.filter(([{ name }]) => variant === "fast" && inlining.risky.has(name));
+  const { minor } = economyOf(inlining.graph);
   const weight = regions.reduce(
-    (total: Expr, [stage, box]) => {
-      const cost = costOf(stage, repeatsIn(stage, box));
-      return add(total, mul(volumeOf(box.slice(0, loopedRank(stage))), add(cost, 1)));
-    },
+    (total: Expr, [stage, box]) => (minor.has(stage) ? total : add(total, workOf(stage, box))),
     constant("f64", 0),
   );
   return {

@@ -1,3 +1,4 @@
+import { getOrInsert } from "../base/collections.ts";
 import type { Expr, Variable } from "./expr.ts";
 import { rootsOf, type Stage } from "./graph.ts";
 import { ELEMENTARY } from "./operators.ts";
@@ -41,7 +42,7 @@ export function createNode<Node extends Expr>(
 ): Node {
   let kinds = bitOfKind.get(op) ?? 0;
   for (let index = 0; index < args.length; index++) kinds |= (args[index] as Expr & Notes).kinds;
-  if (op === "call" && rootsOf((payload as unknown as { stage: Stage }).stage).some(mayFail)) kinds |= CHECKED_CALL;
+  if (op === "call") kinds |= kindsOfCall((payload as unknown as { stage: Stage }).stage);
   // Every node has the fields of every kind, since engines are slow in code that meets objects of many shapes.
   // Even one count of lanes that is held as a double would change the shape.
   // biome-ignore format: a line for each purpose
@@ -97,4 +98,10 @@ function covers(whole: readonly Variable[], part: readonly Variable[]): boolean 
   let found = 0;
   for (let index = 0; index < whole.length && found < part.length; index++) if (whole[index] === part[found]) found++;
   return found === part.length;
+}
+
+const callKinds = new WeakMap<Stage, number>();
+
+function kindsOfCall(stage: Stage): number {
+  return getOrInsert(callKinds, stage, () => (rootsOf(stage).some(mayFail) ? CHECKED_CALL : 0));
 }

@@ -5,7 +5,7 @@ import type { Stage } from "../ir/graph.ts";
 import { stageNamer } from "../ir/stages.ts";
 import { mergeStages } from "../rewrite/merge.ts";
 import { contractionOf, scheduleContraction } from "./contraction.ts";
-import { economize } from "./economy.ts";
+import { economyOf, thriftyLayout } from "./economy.ts";
 import { estimator } from "./estimate.ts";
 import { chooseGroups } from "./groups.ts";
 import type { Inlining } from "./inlining.ts";
@@ -26,18 +26,23 @@ export function scheduleStages({ graph: inlined, inlineInto }: Inlining, target:
   const copies = copiesForScans(plain, nameFor);
   const graph = copies.reduce(addWrapper, uncopied);
   const regions = regionsOf(graph);
-  const layouts = economize(graph, regions, copies.length > 0 ? chooseLayouts(graph, target) : plain, target);
+  const economy = economyOf(graph);
+  const full = copies.length > 0 ? chooseLayouts(graph, target) : plain;
+  const layouts = new Map([...full].map(([stage, layout]) => [stage, thriftyLayout(stage, layout, economy, target)]));
   const contractions = new Map([...layouts].map(([stage, layout]) => [stage, contractionOf(stage, layout)]));
-  const standsAlone = (stage: Stage): boolean => contractions.get(stage) !== undefined;
+  const standsAlone = (stage: Stage): boolean => contractions.get(stage) !== undefined || economy.trivial.has(stage);
   const surroundings = { regions, layouts, typical: estimator(graph), standsAlone };
 
   const parts = chooseGroups(graph, surroundings)
     .reverse()
     .map((group) => {
       const contraction = contractions.get(group.leader);
-      return contraction
-        ? scheduleContraction(contraction, target, nameFor)
-        : scheduleGroup(group, surroundings, target);
+      if (contraction) return scheduleContraction(contraction, target, nameFor);
+      return scheduleGroup(
+        economy.trivial.has(group.leader) ? { ...group, rows: undefined } : group,
+        surroundings,
+        target,
+      );
     });
   const stages = parts
     .flatMap((part) => Object.entries(part.stages))

@@ -1,6 +1,6 @@
 import { boundsIn } from "../analyze/bounds.ts";
 import { weightOf } from "../analyze/cost.ts";
-import { innerVariablesOf } from "../analyze/inner-variables.ts";
+import { hasBinder, innerVariablesOf } from "../analyze/inner-variables.ts";
 import { type Box, extentOf, scopeOf } from "../analyze/regions.ts";
 import { getOrInsert } from "../base/collections.ts";
 import { add, constant, max, mul, sub, toReal } from "../ir/build.ts";
@@ -12,6 +12,7 @@ import type { Range } from "../ir/range.ts";
 import { rootsOf } from "../ir/stages.ts";
 import { folder, nodesOf, substituter } from "../ir/traverse.ts";
 import { simplify } from "../simplify/simplify.ts";
+import { loopedRank } from "./schedule.ts";
 
 // The scheduler is told no sizes. It compares choices on a typical call, and every choice is right for any call.
 
@@ -84,9 +85,27 @@ export function repeatsIn(stage: Stage, box?: Box): (node: Expr) => Expr {
 }
 
 /** The vector instructions that one point of a stage takes, as an f64. */
-export function costOf(stage: Stage, repeats: (node: Expr) => Expr = repeatsIn(stage)): Expr {
+export function costOf(stage: Stage, box?: Box): Expr {
+  const hasLoops = stage.kind === "scatter" || rootsOf(stage).some(hasBinder);
+  if (hasLoops) return costWith(stage, repeatsIn(stage, box));
+  return getOrInsert(plainCosts, stage, () =>
+    constant(
+      "f64",
+      nodesOf(rootsOf(stage)).reduce((total, node) => total + weightOf(node), 0),
+    ),
+  );
+}
+
+const plainCosts = new WeakMap<Stage, Expr>();
+
+function costWith(stage: Stage, repeats: (node: Expr) => Expr): Expr {
   const weights = new Map<Expr, number>();
   for (const node of nodesOf(rootsOf(stage)))
     weights.set(repeats(node), (weights.get(repeats(node)) ?? 0) + weightOf(node));
   return [...weights].reduce((total: Expr, [count, weight]) => add(total, mul(count, weight)), constant("f64", 0));
+}
+
+/** The weight of a whole stage, as an f64 that depends on parameters alone. */
+export function workOf(stage: Stage, box: Box): Expr {
+  return mul(volumeOf(box.slice(0, loopedRank(stage))), add(costOf(stage, box), 1));
 }

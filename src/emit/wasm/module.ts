@@ -29,10 +29,15 @@ const [ALLOCATE, RELEASE, PARALLEL] = IMPORTS.keys();
 export function emitModule({ addresses, ...entries }: Entries): Uint8Array<ArrayBuffer> {
   const context = { selector: new Selector(), addresses, tasks: tasksIn(entries.main), roots: new Map() };
   const { tasks } = context;
+  const exported = Object.entries(entries).map(([name, body]) => ({
+    ...writeFunction(name, { body }, context),
+    exported: true,
+  }));
   return encodeModule(IMPORTS, [
+    // Hosts can ask for only the first functions to be optimized at once, and `main` may hold loops that run just once.
+    ...exported,
+    dispatcher(IMPORTS.length + exported.length + 1, tasks.length),
     ...tasks.map((task) => writeFunction(task.variable.name, task, context)),
-    dispatcher(tasks.length),
-    ...Object.entries(entries).map(([name, body]) => ({ ...writeFunction(name, { body }, context), exported: true })),
   ]);
 }
 
@@ -43,14 +48,14 @@ interface Context {
   readonly roots: Map<Statement, readonly Expr[]>;
 }
 
-function dispatcher(taskCount: number): WasmFunction {
+function dispatcher(firstTask: number, taskCount: number): WasmFunction {
   const out = new Encoder();
   for (let task = 0; task < taskCount; task++) {
     out.op("local.get", 0).constant("i32", task).op("i32.eq").open("if");
     out
       .op("local.get", 1)
       .op("local.get", 2)
-      .op("call", IMPORTS.length + task)
+      .op("call", firstTask + task)
       .op("return")
       .op("end");
   }
