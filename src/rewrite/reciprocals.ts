@@ -1,4 +1,5 @@
-import { divide, mul } from "../ir/build.ts";
+import { getOrInsert } from "../base/collections.ts";
+import { divide, mul, partsOfLoop } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
 import type { Graph } from "../ir/graph.ts";
 import { rewriteGraph, rootsOf, stagesOf } from "../ir/stages.ts";
@@ -18,14 +19,27 @@ export function multiplyByReciprocals(graph: Graph): Graph {
 }
 
 function delicateNodes(graph: Graph): Set<Expr> {
-  const roots = stagesOf(graph).flatMap(rootsOf);
+  const nodes = nodesOf(stagesOf(graph).flatMap(rootsOf));
+  const carried = carriedValues(graph, nodes);
   const delicate = new Set(
-    nodesOf(roots).flatMap((node) => (ABRUPT.has(node.op) && node.args[0].type !== "int" ? node.args : [])),
+    nodes.flatMap((node) => (ABRUPT.has(node.op) && node.args[0].type !== "int" ? node.args : [])),
   );
   for (const node of delicate) {
     const sources =
       node.op !== "call" ? [] : node.stage.kind === "func" ? [node.stage.values[node.component]] : rootsOf(node.stage);
-    for (const each of [...node.args, ...sources]) delicate.add(each);
+    for (const each of [...node.args, ...sources, ...(carried.get(node) ?? [])]) delicate.add(each);
   }
   return delicate;
+}
+
+/** The values that each variable of a loop's or a scan's state is given. */
+function carriedValues(graph: Graph, nodes: readonly Expr[]): Map<Expr, Expr[]> {
+  const carried = new Map<Expr, Expr[]>();
+  const carry = (state: readonly Expr[], initial: readonly Expr[], next: readonly Expr[]): void => {
+    for (const [index, each] of state.entries()) getOrInsert(carried, each, () => []).push(initial[index], next[index]);
+  };
+  for (const stage of stagesOf(graph)) if (stage.kind === "scan") carry(stage.previous, stage.first, stage.values);
+  for (const node of nodes)
+    if (node.op === "loop") carry(node.state, partsOfLoop(node).initial, partsOfLoop(node).next);
+  return carried;
 }

@@ -33,16 +33,17 @@ export function isOrdered(reduction: Reduce): boolean {
 }
 
 /** Takes apart reductions of one kind that lie directly inside each other, over spans that are independent. */
-export function nestOf(outer: Reduce): { spans: Span[]; terms: Expr[] } {
-  const [spans, terms] = [[spanOf(outer)], termsOf(outer)];
+export function nestOf(outer: Reduce, around: readonly Span[] = []): { spans: Span[]; terms: Expr[] } {
+  const [spans, terms] = [[...around, spanOf(outer)], termsOf(outer)];
   const inner = terms[0].args[0];
   const isNested =
     inner?.op === "reduce" &&
     inner.reducer === outer.reducer &&
     terms.every((term) => term.op === "pick" && term.args[0] === inner);
-  if (!isNested || inner.args.slice(0, 2).some((end) => uses(end, outer.variable))) return { spans, terms };
-  const rest = nestOf(inner);
-  return { spans: [...spans, ...rest.spans], terms: terms.map((term) => rest.terms[(term as Component).component]) };
+  const isDependent = (end: Expr): boolean => spans.some((span) => uses(end, span.variable));
+  if (!isNested || inner.args.slice(0, 2).some(isDependent)) return { spans, terms };
+  const rest = nestOf(inner, spans);
+  return { spans: rest.spans, terms: terms.map((term) => rest.terms[(term as Component).component]) };
 }
 
 /** Terms that depend on an offset only through `axis + offset`. */

@@ -19,7 +19,7 @@ export function rerollChannels(graph: Graph): Graph {
   });
 }
 
-/** Gives nothing if the cases read memory in different ways. */
+/** Gives nothing if the cases read memory, or loop, in different ways. */
 function unify(channel: Expr, roots: readonly Expr[]): Expr | undefined {
   const unified = new Map<string, Expr>();
   const keyOf = (cases: readonly Expr[]): string => cases.map(({ id }) => id).join();
@@ -29,7 +29,7 @@ function unify(channel: Expr, roots: readonly Expr[]): Expr | undefined {
     const [first] = cases;
     let result = unified.get(keyOf(cases));
     if (cases.every((each) => each === first)) result ??= first;
-    else if (!cases.some(readsMemory))
+    else if (first.type !== "tuple" && !cases.some(readsMemory))
       result ??=
         counted(channel, cases) ??
         (first.op === "const" || !cases.every((each) => isAlike(each, first)) ? mux(channel, cases) : undefined);
@@ -62,6 +62,7 @@ function counted(channel: Expr, cases: readonly Expr[]): Expr | undefined {
   return counts ? (start === 0 ? channel : add(channel, start)) : undefined;
 }
 
+/** Whether `a` can take the form of `b`, whose variables must then hold its values. */
 function isAlike(a: Expr, b: Expr): boolean {
   if (a.op !== b.op || a.type !== b.type || a.args.length !== b.args.length || a.args.length === 0) return false;
   if (a.args.some((arg, index) => arg.type !== b.args[index].type)) return false;
@@ -69,7 +70,7 @@ function isAlike(a: Expr, b: Expr): boolean {
   if (a.op === "read" && b.op === "read") return a.buffer === b.buffer;
   if (a.op === "pick" && b.op === "pick") return a.component === b.component;
   if (a.op === "loop" && b.op === "loop")
-    return a.state.every(({ range }, index) => contains(range, b.state[index].range));
+    return a.state.every(({ range }, index) => contains(b.state[index].range, range));
   if (a.op === "reduce" && b.op === "reduce")
     return a.reducer === b.reducer && a.args[0] === b.args[0] && a.args[1] === b.args[1];
   // These take constants that cannot differ between lanes.

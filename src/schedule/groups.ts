@@ -125,7 +125,7 @@ export function chooseGroups(graph: Graph, surroundings: Surroundings): Group[] 
   return groups;
 }
 
-function rowsOf(stage: Stage, { order }: Layout): number | undefined {
+function rowsOf(stage: Stage, { order, across }: Layout): number | undefined {
   const isFree = (axis: number): boolean => axis < loopedRank(stage) && (stage.kind !== "scan" || axis !== stage.axis);
-  return order.findLast((axis) => isFree(axis) && !isShortAxis(stage.variables[axis]));
+  return order.findLast((axis) => isFree(axis) && axis !== across && !isShortAxis(stage.variables[axis]));
 }

@@ -23,6 +23,7 @@ import {
 } from "calotype";
 import { describe, expect, test } from "vitest";
 import { explain } from "../../src/compiler/explain.ts";
+import { WASM } from "../../src/emit/wasm/capabilities.ts";
 import { tracePipeline } from "../../src/language/trace-pipeline.ts";
 import { Random } from "../support/random.ts";
 
@@ -154,6 +155,62 @@ const CASES = {
     shows: [/output: compute at root/],
     tolerance: 1e-5,
   },
+  "a span stays inside the one that it depends on, however far out that is": {
+    pipeline: pipeline(gray, ({ src }) =>
+      toImage(i32, sizeOf(src), (x, y) =>
+        sum(range(3), (a) => sum(range(4), (b) => sum(range(a + 1), (c) => src(2 * x + a, 3 * y + b + 2 * c)))),
+      ),
+    ),
+    shows: [/output: compute at root/],
+  },
+  "channels whose reductions differ stay apart": {
+    pipeline: pipeline(rgb, ({ src }) =>
+      toImage(i32, [...sizeOf(src), 3], (x, y, c) => src(x, y, c) * sum(range(c + 2 + (x & 3)), (i) => i * i)),
+    ),
+    shows: [/output: compute at root/],
+  },
+  "channels do not share a loop whose state is too narrow for them": {
+    pipeline: pipeline(rgb, ({ src }) =>
+      toImage(i32, [...sizeOf(src), 3], (x, y, c) => {
+        let hash = 0;
+        for (let rest = src(x, y, c); rest > 0; rest >>= 1) hash = (hash * 5 + rest) & [0xf, 0xfff, 0xfffff][c];
+        return hash;
+      }),
+    ),
+    shows: [/output: compute at root/],
+  },
+  "a quotient that a loop carries to a comparison is a true one": {
+    pipeline: pipeline({ ...gray, divisor: scalar(f32, 41) }, ({ src, divisor }) =>
+      toImage(i32, sizeOf(src), (x, y) => {
+        let steps = 0;
+        for (let rest = f32((src(x, y) & 3) * 41); rest >= 1 && steps < 9; rest /= divisor) steps++;
+        return steps;
+      }),
+    ),
+    shows: [/output: compute at root/],
+  },
+  "a quotient that a scan carries to a rounding is a true one": {
+    pipeline: pipeline({ ...gray, divisor: scalar(f32, 41) }, ({ src, divisor }) => {
+      const quotient = (x, y) => f32(src(x, y) * 41) / divisor;
+      const down = scan({
+        axis: 1,
+        over: range(src.height),
+        first: (x, y) => [quotient(x, y), 0],
+        next: (above, x, y) => [quotient(x, y), Math.floor(above[0])],
+      });
+      return toImage(i32, sizeOf(src), (x, y) => down(x, y)[1]);
+    }),
+    shows: [/down: compute at/],
+  },
+  "a band axis that fills the vector is not cut into strips": {
+    pipeline: pipeline(gray, ({ src }) => {
+      const feature = func((k, i) => Math.exp(-src(k, i) / 99) + Math.sin(src(i, k)));
+      const score = func((k, c) => sum(range(200), (i) => feature(k, i) * feature(k, (i * 7 + c) % 200)) / 200);
+      return toArray(f32, [3, 9], (c, k) => score(src(k, c) >> 5, c) * score(src(k, c) & 7, c));
+    }),
+    shows: [/score: compute at root/],
+    tolerance: 1e-4,
+  },
 };
 
 function argumentsFor({ inputs }, width, height) {
@@ -182,7 +239,7 @@ describe.each(Object.entries(CASES))("%s", (_, { pipeline, shows, lacks = [], to
   const { graph, signature } = tracePipeline(pipeline);
 
   test("as its explanation shows", () => {
-    const text = explain(graph, signature, { reproducible: false, tolerance: 0 });
+    const text = explain(graph, signature, { reproducible: false, tolerance: 0 }, WASM);
     for (const pattern of shows) expect(text).toMatch(pattern);
     for (const pattern of lacks) expect(text).not.toMatch(pattern);
   });
