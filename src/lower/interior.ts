@@ -1,4 +1,4 @@
-import { boundsIn, type Interval } from "../analyze/bounds.ts";
+import { boundsIn, byRange, type Interval } from "../analyze/bounds.ts";
 import { innerVariablesOf } from "../analyze/inner-variables.ts";
 import { withSpans } from "../analyze/regions.ts";
 import { add, bool, div, mul, neg, sub } from "../ir/build.ts";
@@ -22,7 +22,8 @@ export interface Interior {
  */
 export function interiorOf(body: Statement, x: Variable, others: readonly Span[]): Interior {
   const roots = statementsIn(body).flatMap(expressionsOf);
-  const bound = boundsIn(withSpans(new Map(), [...others, ...innerVariablesOf(roots).spans]));
+  // A reduction's ends may depend on `x`, and the limits of `x` must not.
+  const bound = boundsIn(withSpans(new Map([[x, byRange(x)]]), [...others, ...innerVariablesOf(roots).spans]));
   const outside = new Set(roots.flatMap((root) => root.free));
   const indices = nodesOf(roots).flatMap((node) => (node.op === "load" ? [node.args[1]] : []));
   const inIndex = new Set(nodesOf(indices, (node) => node.op !== "load"));

@@ -163,6 +163,12 @@ const CASES = {
     ),
     shows: [/output: compute at root/],
   },
+  "a window whose length depends on the column has an interior": {
+    pipeline: pipeline(gray, ({ src }) =>
+      toImage(i32, sizeOf(src), (x, y) => minimum(range(1 + (x & 3)), (i) => src(x + i, y))),
+    ),
+    shows: [/output: compute at root/],
+  },
   "channels whose reductions differ stay apart": {
     pipeline: pipeline(rgb, ({ src }) =>
       toImage(i32, [...sizeOf(src), 3], (x, y, c) => src(x, y, c) * sum(range(c + 2 + (x & 3)), (i) => i * i)),
