@@ -18,7 +18,13 @@ export function addWrapper(graph: Graph, { name, of, consumers }: Wrapper): Grap
         node.args,
       );
     }
-    if (node.op === "read" && "input" in of && node.buffer.name === of.input) {
+    // An input may have a table's name.
+    if (
+      node.op === "read" &&
+      "input" in of &&
+      node.buffer.name === of.input &&
+      typeof node.buffer.source === "number"
+    ) {
       return call(
         getOrInsert(copies, node.buffer, () => copyOfInput(name, node.buffer)),
         0,

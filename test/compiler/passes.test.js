@@ -169,6 +169,13 @@ const CASES = {
     ),
     shows: [/output: compute at root/],
   },
+  "the copy of an input leaves a table of the same name alone": {
+    pipeline: pipeline({ table1: image(u8) }, ({ table1: src }) => {
+      const next = (left, x, y) => left + [3, 1, 4, 1, 5, 9, 2, 6][(x + y) & 7] + src(x, y);
+      return toImage(i32, sizeOf(src), scan({ axis: 0, over: range(src.width), first: src, next }));
+    }),
+    shows: [/table1\.turned: copy table1/, /table1_1<u8>/],
+  },
   "channels whose reductions differ stay apart": {
     pipeline: pipeline(rgb, ({ src }) =>
       toImage(i32, [...sizeOf(src), 3], (x, y, c) => src(x, y, c) * sum(range(c + 2 + (x & 3)), (i) => i * i)),
