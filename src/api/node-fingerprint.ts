@@ -32,8 +32,13 @@ export function fingerprintOf(traced: TracedPipeline): string {
       hash.update(new Uint8Array(object.buffer, object.byteOffset, object.byteLength));
       continue;
     }
-    for (const [key, value] of Object.entries(object))
-      if (value !== undefined && !INCIDENTAL.has(key)) text += `${key}=${spell(value)},`;
+    const fields = object as Readonly<Record<string, unknown>>;
+    // An operation's range follows from its operands.
+    const isDerived = Array.isArray(fields.args) && fields.args.length > 0;
+    for (const key in fields) {
+      if (fields[key] === undefined || INCIDENTAL.has(key) || (isDerived && key === "range")) continue;
+      text += `${key}=${spell(fields[key])},`;
+    }
     text += "\n";
   }
   return hash.update(text).digest("hex");

@@ -40,6 +40,7 @@ program
   .command("explain")
   .description("print a pipeline's schedule, lane types and loop nest")
   .argument("<file>", FILE_HELP)
+  .option("--target <target>", "auto, native or wasm", "auto")
   .option(...SCHEDULE_OPTION)
   .action(async (file: string, flags: CompileFlags) => {
     const { explainCommand } = await import("./explain.ts");

@@ -5,14 +5,12 @@ import writeFileAtomic from "write-file-atomic";
 import { compileTraced } from "../api/compile.ts";
 import { autoSchedule, optimize } from "../compiler/passes.ts";
 import { type SavedSchedule, saveSchedule } from "../compiler/saved-schedule.ts";
-import { nativeTarget } from "../emit/llvm/capabilities.ts";
-import { WASM } from "../emit/wasm/capabilities.ts";
 import { reasonOf } from "../io/file-errors.ts";
-import { hostProcessor } from "../llvm/processor.ts";
 import { refuse } from "../runtime/refusals.ts";
 import type { Schedule } from "../schedule/schedule.ts";
 import type { Outcome } from "../tune/duel.ts";
 import { searchSchedules } from "../tune/search.ts";
+import { capabilitiesOf } from "./capabilities.ts";
 import { milliseconds, warn } from "./report.ts";
 import { settingsFromFlags } from "./settings.ts";
 import { Trials, type Verdict } from "./trials.ts";
@@ -36,8 +34,8 @@ export async function tuneCommand(file: string, operands: string[], options: Tun
   await run(args);
 
   const { graph } = optimize(traced.graph, "fast", { reproducible: false, tolerance: traced.tolerance });
-  const capabilities = run.target === "native" ? nativeTarget(hostProcessor()) : WASM;
-  const automatic = autoSchedule(graph, "fast", capabilities).schedule;
+
+  const automatic = autoSchedule(graph, "fast", capabilitiesOf(run.target)).schedule;
   const saved = (schedule: Schedule): SavedSchedule => saveSchedule(schedule, graph, run.target);
   const trials = new Trials({ file, operands, options: { ...options, target: run.target } });
   const judge = (challenger: Schedule, champion: Schedule, mostMs: number): Promise<Verdict> =>

@@ -1,5 +1,5 @@
+import type { Capabilities } from "../base/capabilities.ts";
 import type { Signature } from "../base/signature.ts";
-import { WASM } from "../emit/wasm/capabilities.ts";
 import { rangeOfComponent } from "../ir/build.ts";
 import type { Graph, Stage } from "../ir/graph.ts";
 import { printRange } from "../ir/print.ts";
@@ -14,9 +14,14 @@ import type { Directions } from "./directions.ts";
 import { optimize } from "./passes.ts";
 
 /** The schedule that a pipeline gets, each stage's lanes, and the loops, as text for people. */
-export function explain(traced: Graph, { scalarCount }: Signature, directions: Directions): string {
+export function explain(
+  traced: Graph,
+  { scalarCount }: Signature,
+  directions: Directions,
+  target: Capabilities,
+): string {
   const { graph } = optimize(traced, "fast", directions);
-  const { schedule } = chooseSchedule(graph, "fast", WASM, directions.schedule);
+  const { schedule } = chooseSchedule(graph, "fast", target, directions.schedule);
   const stages = stagesOf(graph);
   const width = Math.max(...stages.map(({ name }) => name.length));
   const sections = {

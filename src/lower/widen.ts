@@ -46,7 +46,10 @@ export function widenerFor(grid: LaneGrid, main: Shape): Widener {
     if (isKnownPerLane(node)) return { value: assemble(grid.eachLane(node, shape).map((each) => [each, 0])), shape };
     if (node.op === "load") return widenLoad(node);
     if (node.op === "loop") return widenLoop(node);
-    return (node.op === "select" || node.op === "mux") && isKnownPerLane(node.args[0]) ? widenChoice(node) : undefined;
+    const isBlend = node.op === "select" && node.args.slice(1).every((each) => shapeOf(each) === shape);
+    return (node.op === "select" || node.op === "mux") && isKnownPerLane(node.args[0]) && !isBlend
+      ? widenChoice(node)
+      : undefined;
   });
 
   const spreadTo = (shape: Shape, node: Expr): Expr => grid.spread(widen(node).value, widen(node).shape, shape);
@@ -63,7 +66,7 @@ export function widenerFor(grid: LaneGrid, main: Shape): Widener {
     return { value, shape: value.lanes === 1 ? 0 : shape };
   }
 
-  /** A choice that each lane makes at compile time, such as by channel or by parity, is a shuffle. */
+  /** A choice that each lane makes at compile time, such as by channel, is a shuffle. Between whole vectors it is a blend. */
   function widenChoice(node: Expr): Wide {
     const shape = shapeOf(node);
     const cases = grid

@@ -7,6 +7,7 @@ import { folder, uses } from "../ir/traverse.ts";
 
 /** Drops the components that nothing reads, such as the numerator that a stage keeps beside a quotient. */
 export function pruneComponents(graph: Graph): Graph {
+  if (stagesOf(graph).every(({ values }) => values.length === 1)) return graph;
   const wanted = new Map(graph.outputs.map(({ stage }) => [stage, new Set([0])]));
   const trimmed = new Map<Stage, { stage: Stage; kept: number[] }>();
   for (const stage of stagesOf(graph).reverse()) {

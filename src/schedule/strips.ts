@@ -27,7 +27,7 @@ export function scheduleGroup(group: Group, surroundings: Surroundings, target: 
   const columns = names[layoutOf(leader).along as number];
   const tile = members.some(({ byStrip }) => byStrip) ? undefined : tileWidth(group, surroundings, target);
   const tiled = tile ? cut(plain, columns, "serial", { factor: tile }) : plain;
-  const entry = cut(tiled, names[rows], "parallel", stripSize(group, rows, surroundings, target));
+  const entry = cut(tiled, names[rows], "parallel", stripSize(group, rows, surroundings));
 
   const at = (loop: string): Level => ({ stage: leader.name, loop });
   const placed = members.toReversed().map(({ stage, rows: own, byStrip }) => {
@@ -49,7 +49,6 @@ function stripSize(
   { leader, members }: Group,
   rows: number,
   surroundings: Surroundings,
-  target: Capabilities,
 ): Pick<Split, "factor" | "piecesPerThread"> {
   const { regions, layouts, typical } = surroundings;
   const { along } = layouts.get(leader) as Layout;
@@ -66,12 +65,9 @@ function stripSize(
   // A strip of columns must be wide enough to use whole cache lines and pages well.
   const ofColumns = along === rows && whole.length > 1;
   const least = Math.max(worthwhile, ofColumns ? NARROWEST_TILE : 1, ...members.map(({ overlap }) => 2 * overlap));
-  if (stored.length === 0) return { factor: inVectors(least), piecesPerThread: PIECES_PER_THREAD };
-  const fitting =
-    (target.cacheBytes * height) / stored.reduce((total, member) => total + bytesOf(member, surroundings), 0);
-  return {
-    factor: inVectors(along === rows ? Math.min(Math.max(fitting, NARROWEST_TILE), 4 * NARROWEST_TILE) : least),
-  };
+  // Members that are stored for a whole strip of rows must stay in cache. A strip of columns never would.
+  if (stored.length > 0 && along !== rows) return { factor: inVectors(least) };
+  return { factor: inVectors(least), piecesPerThread: ofColumns ? PIECES_PER_THREAD / 2 : PIECES_PER_THREAD };
 }
 
 /** How wide a tile keeps the members' rings in cache. There is none if wide rows fit, or if a member needs whole rows. */

@@ -58,7 +58,7 @@ test("a split's last piece is shorter, and a producer covers just that piece", (
         compute near:
           for near.y in out.strip * 8 + -1..min(out.strip * 8 + 8, 20) + 1:
             for near.x in 0..10:
-              near[near.y * 10 - out.strip * 80 + near.x + 10] = near.y + near.x
+              near[-(out.strip * 80) + near.y * 10 + near.x + 10] = near.y + near.x
         for out.row in out.strip * 8..min(out.strip * 8 + 8, 20):
           for out.x in 0..10:
             let t1 = out.row * 10 - out.strip * 80 + out.x
