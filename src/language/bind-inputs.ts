@@ -46,7 +46,8 @@ export class InputBinder {
   readonly #namedExtents = new Map<string, Parameter>();
 
   bind(declared: unknown, path: readonly (string | number)[] = []): Binding {
-    const name = path.join(".") || "input";
+    // Schedules know inputs by name, so a key with a dot of its own must not look like a path.
+    const name = path.map((key) => (String(key).includes(".") ? JSON.stringify(key) : key)).join(".") || "input";
     if (isInput(declared)) {
       switch (declared.kind) {
         case "scalar":

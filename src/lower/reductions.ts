@@ -1,8 +1,11 @@
 import { hasBinder } from "../analyze/inner-variables.ts";
-import { add, anyValueOf, apply, constant, loop, lt, max, min, pick, sub, variable, withArgs } from "../ir/build.ts";
+import { SIGNED_64_BITS } from "../analyze/overflow.ts";
+import { add, anyValueOf, apply, constant, loop, lt, max, min, sub, variable, withArgs } from "../ir/build.ts";
 import type { Expr, Reduce, Variable } from "../ir/expr.ts";
-import { between, union } from "../ir/range.ts";
+import { between, clampRange, union } from "../ir/range.ts";
+import { rangeOfSum } from "../ir/range-rules.ts";
 import { folder, hasReduction, nodesOf, type Rewrite, substituter } from "../ir/traverse.ts";
+import { largestDifference } from "../simplify/prove.ts";
 import { simplify } from "../simplify/simplify.ts";
 
 /** Makes a rewrite that turns each reduction into a loop. `lanes` are the variables that will become vectors. */
@@ -42,11 +45,13 @@ function loopFor(reduction: Reduce, counter: Variable, diverges: boolean): Expr 
   const { reducer } = reduction;
   const starts = terms.map(({ type, range }) => {
     if (reducer === "add") return constant(type, 0);
-    const ends = type === "int" ? range : between(-Infinity, Infinity);
+    // A range may be looser than 64 bits, though no value is.
+    const ends = type === "int" ? clampRange(range, SIGNED_64_BITS) : between(-Infinity, Infinity);
     return constant(type, reducer === "min" ? ends.max : ends.min);
   });
   const totals = terms.map(({ type, range }, component) => {
-    const partial = type === "int" ? pick(reduction, component).range : anyValueOf(type);
+    const partial =
+      type === "int" ? rangeOfSum(range, between(0, largestDifference(to, from)), type) : anyValueOf(type);
     return variable("total", type, union(reducer === "add" ? partial : range, starts[component].range));
   });
   // Lanes that have finished still run the body, and must not read past their range.

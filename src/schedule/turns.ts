@@ -70,7 +70,14 @@ function turnResampler(
   const sourceRows = source.order.find((axis) => axis !== source.along && axis !== source.across);
   const rows = sourceRows === undefined ? undefined : axisFollowedBy(tap.args[sourceRows], stage);
   const isOnlyReader = [...layouts.keys()].every((each) => each === stage || !producersOf(each).includes(tap.stage));
-  if (rows === undefined || rows === layout.along || isShortAxis(stage.variables[rows]) || !isOnlyReader) return [];
+  if (
+    rows === undefined ||
+    rows === layout.along ||
+    rows === layout.across ||
+    isShortAxis(stage.variables[rows]) ||
+    !isOnlyReader
+  )
+    return [];
   if (source.along === undefined || uses(tap.args[source.along], stage.variables[rows])) return [];
 
   const full = vectorBytes / 4;

@@ -12,6 +12,9 @@ import { randomSchedule } from "../support/random-schedule.ts";
 const [first, last] = (process.env.SEEDS ?? "0-119").split("-").map(Number);
 const seeds = Array.from({ length: (last ?? first) - first + 1 }, (_, index) => first + index);
 
+// This one takes a minimum of a split sum, whose range is wider than 64 bits.
+if (!process.env.SEEDS) seeds.push(575);
+
 const LIBERTIES = { reproducible: true, tolerance: 0 };
 
 function check(seed, scheduleFor) {
