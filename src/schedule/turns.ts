@@ -81,21 +81,13 @@ function turnResampler(
   if (source.along === undefined || uses(tap.args[source.along], stage.variables[rows])) return [];
 
   const full = vectorBytes / 4;
-  const fitting = (each: Stage, own: Layout, share: number): number =>
-    Math.min(
-      Math.max(
-        nextPowerOfTwo(Math.floor((share * vectorRegisters) / (channelsOf(each, own) * each.values.length)) + 1) / 2,
-        2,
-      ),
-      full,
-    );
+  // Every column of the block keeps its sums in registers, and a quarter of those is left for the taps.
+  const columns = Math.floor((0.75 * vectorRegisters) / (channelsOf(stage, layout) * stage.values.length));
+  const lanes = Math.min(Math.max(nextPowerOfTwo(columns + 1) / 2, 2), full);
   const order = [sourceRows as number, ...source.order.filter((axis) => axis !== sourceRows)];
   return [
-    [stage, { ...layout, lanes: fitting(stage, layout, 0.75), turned: { axis: rows, lanes: full } }],
-    [
-      tap.stage,
-      { ...source, order, lanes: full, turned: { axis: sourceRows as number, lanes: fitting(tap.stage, source, 0.5) } },
-    ],
+    [stage, { ...layout, lanes, turned: { axis: rows, lanes: full } }],
+    [tap.stage, { ...source, order }],
   ];
 }
 
