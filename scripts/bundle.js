@@ -1,5 +1,6 @@
 // Bundles src into dist, or into the folder given.
 import { createHash } from "node:crypto";
+import { isBuiltin } from "node:module";
 import { build } from "rolldown";
 
 /** Tells src/llvm/cache.ts which compiler this is, so that no build takes the objects of another. */
@@ -25,6 +26,8 @@ const groups = [
   { name: "library", priority: 1, test: /src\/(index|api\/(compile|native-backend|wasm-backend)|trace\/hooks)/ },
 ];
 
+const folder = process.argv[2] ?? "dist";
+
 await build({
   input: {
     index: "./src/index.ts",
@@ -41,5 +44,26 @@ await build({
   plugins: [buildHash],
   platform: "node",
   external: /^(@|node:|[\w-]+(\/|$))/,
-  output: { dir: process.argv[2] ?? "dist", cleanDir: process.argv[2] === undefined, codeSplitting: { groups } },
+  output: { dir: folder, cleanDir: process.argv[2] === undefined, codeSplitting: { groups } },
+});
+
+/** A browser gets any `browser.ts` that lies beside a `node.ts`, and may reach none of Node's modules. */
+const browserHost = {
+  name: "browser-host",
+  resolveId(specifier, importer) {
+    if (isBuiltin(specifier)) this.error(`${importer} imports ${specifier}, and a browser would load it.`);
+    if (!specifier.endsWith("/node.ts")) return undefined;
+    return this.resolve(specifier.replace(/node\.ts$/, "browser.ts"), importer);
+  },
+};
+
+await build({
+  input: {
+    index: "./src/index.ts",
+    hooks: "./src/trace/hooks.ts",
+    "browser-worker": "./src/runtime/wasm/browser-worker.ts",
+  },
+  plugins: [browserHost],
+  platform: "browser",
+  output: { dir: `${folder}/browser` },
 });

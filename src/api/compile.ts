@@ -2,9 +2,10 @@ import { CalotypeError } from "../base/errors.ts";
 import { isUnavailable, warnOnce } from "../base/support.ts";
 import { isPipeline, type TracedPipeline, tracePipeline } from "../language/trace-pipeline.ts";
 import type { Arguments, Pipeline, Result } from "../language/types.ts";
-import type { Engine } from "../runtime/engine.ts";
 import { describe, refuse } from "../runtime/refusals.ts";
 import { createRunner, type Runner } from "../runtime/runner.ts";
+import type { Backend } from "./backend.ts";
+import { HOST_BACKENDS } from "./node.ts";
 import { type CompileOptions, type RealTarget, type Settings, settingsFrom } from "./options.ts";
 
 export interface Compiled<Args, Value> extends Runner<Args, Value> {
@@ -14,13 +15,9 @@ export interface Compiled<Args, Value> extends Runner<Args, Value> {
   readonly tuned: boolean;
 }
 
-interface Backend {
-  createEngine(traced: TracedPipeline, settings: Settings): Engine | Promise<Engine>;
-}
-
 /** Loaded on demand, so that a module that only declares pipelines does not wait for the compiler. */
 const BACKENDS: Record<RealTarget, () => Promise<Backend>> = {
-  native: () => import("./native-backend.ts"),
+  ...HOST_BACKENDS,
   wasm: () => import("./wasm-backend.ts"),
   interpreter: () => import("./interpreter-backend.ts"),
 };

@@ -35,7 +35,10 @@ export interface ParallelLoop {
 }
 
 export function createBoardMemory(): SharedArrayBuffer {
-  return new SharedArrayBuffer(4 * (FAILURE_TEXT + FAILURE_WORDS));
+  // A page that is not cross-origin isolated has no constructor for shared memory but this one.
+  const pages = Math.ceil((4 * (FAILURE_TEXT + FAILURE_WORDS)) / 65536);
+  return new WebAssembly.Memory({ initial: pages, maximum: pages, shared: true })
+    .buffer as unknown as SharedArrayBuffer;
 }
 
 /**

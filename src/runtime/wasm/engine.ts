@@ -5,7 +5,7 @@ import { createCpuEngine, type Executable } from "../cpu-engine.ts";
 import type { Engine } from "../engine.ts";
 import { MAX_THREADS } from "./board.ts";
 import { LoadedProgram } from "./loaded-program.ts";
-import { compileOptimized } from "./node.ts";
+import { compileOptimized, hasWorkers, mayBlock } from "./node.ts";
 import { currentPool } from "./pool.ts";
 
 export function createWasmEngine(programs: Variants<WasmProgram>, signature: Signature, threads: number): Engine {
@@ -22,7 +22,8 @@ function load(program: WasmProgram): Executable {
   };
   return {
     measure: (scalars, sizeCount) => loaded().measure(scalars, sizeCount),
-    runHere: (call, outputs, threads) => loaded().runHere(call, outputs, threads),
-    runElsewhere: (call, outputs, threads) => loaded().runElsewhere(call, outputs, threads),
+    runHere: (call, outputs, threads) => loaded().runHere(call, outputs, mayBlock ? threads : 1),
+    runElsewhere: async (call, outputs, threads) =>
+      hasWorkers ? loaded().runElsewhere(call, outputs, threads) : loaded().runHere(call, outputs, threads),
   };
 }

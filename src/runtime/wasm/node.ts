@@ -7,6 +7,12 @@ import type { Outcome, Request, WorkerSetup } from "./worker.ts";
 
 export const coreCount: () => number = availableParallelism;
 
+/** Whether workers can share this thread's memory. */
+export const hasWorkers: boolean = true;
+
+/** Whether this thread may sleep until its helpers are done. */
+export const mayBlock: boolean = true;
+
 export interface WorkerHandle {
   send(request: Request): void;
   /** Whether the process waits for this worker before it exits. At first it does not. */

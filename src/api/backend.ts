@@ -1,0 +1,8 @@
+import type { TracedPipeline } from "../language/trace-pipeline.ts";
+import type { Engine } from "../runtime/engine.ts";
+import type { Settings } from "./options.ts";
+
+/** What each target's module exports. */
+export interface Backend {
+  createEngine(traced: TracedPipeline, settings: Settings): Engine | Promise<Engine>;
+}
