@@ -1,6 +1,6 @@
 import { bug } from "../base/errors.ts";
+import type { Scalar } from "../base/meaning.ts";
 import type { Expr } from "../ir/expr.ts";
-import type { Scalar } from "../ir/meaning.ts";
 import { printExpr, printRange } from "../ir/print.ts";
 
 /** Work that yields each cell that it needs, and is resumed with that cell's value. */

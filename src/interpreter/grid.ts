@@ -1,4 +1,4 @@
-import type { Scalar } from "../ir/meaning.ts";
+import type { Scalar } from "../base/meaning.ts";
 
 const PAGE = 16;
 

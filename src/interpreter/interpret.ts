@@ -1,9 +1,9 @@
 import { getOrInsert } from "../base/collections.ts";
 import type { Samples } from "../base/elements.ts";
 import { bug } from "../base/errors.ts";
+import type { Scalar } from "../base/meaning.ts";
 import type { Expr, Parameter } from "../ir/expr.ts";
 import type { Buffer, Graph, Stage } from "../ir/graph.ts";
-import type { Scalar } from "../ir/meaning.ts";
 import { assignAll } from "./cell.ts";
 import { pointsOf } from "./grid.ts";
 import { asType, type Context, createScope, type Memory, type StageReader } from "./scope.ts";

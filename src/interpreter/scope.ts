@@ -1,8 +1,8 @@
 import type { Samples } from "../base/elements.ts";
 import { bug, CalotypeError } from "../base/errors.ts";
+import { applyOperator, canonicalInteger, type Scalar } from "../base/meaning.ts";
 import type { Expr, Loop, Parameter, Read, Reduce, Reducer } from "../ir/expr.ts";
 import type { Buffer, Stage } from "../ir/graph.ts";
-import { applyOperator, canonicalInteger, type Scalar } from "../ir/meaning.ts";
 import { folder } from "../ir/traverse.ts";
 import { isReal, type Type } from "../ir/types.ts";
 import { assignAll, Cell, type Routine, type Rule, valuesOf } from "./cell.ts";

@@ -1,7 +1,7 @@
 import { getOrInsert } from "../base/collections.ts";
 import { bug } from "../base/errors.ts";
+import type { Scalar } from "../base/meaning.ts";
 import type { Func, Scan, Scatter, Stage } from "../ir/graph.ts";
-import type { Scalar } from "../ir/meaning.ts";
 import { assignAll, checkRange, type Routine, valuesOf } from "./cell.ts";
 import { Grid, pointsOf } from "./grid.ts";
 import { accumulate, asType, type Context, createScope, type Scope, type StageReader } from "./scope.ts";

@@ -1,11 +1,11 @@
 import { times, WeakValueMap } from "../base/collections.ts";
 import type { Element } from "../base/elements.ts";
 import { bug, type Refusal } from "../base/errors.ts";
+import { applyOperator } from "../base/meaning.ts";
 import type * as Ir from "./expr.ts";
 import type { Constant, Expr, Loop, Parameter, Reducer, Variable } from "./expr.ts";
 import type { Buffer, Stage } from "./graph.ts";
 import { areSame, intern, NO_NUMBERS, serialOf } from "./intern.ts";
-import { applyOperator } from "./meaning.ts";
 import { createNode, freeIn, mayFail, NO_VARIABLES, type Payload } from "./node.ts";
 import { isElementary, type Operator, resultType } from "./operators.ts";
 import { ANY_BOOLEAN, ANY_INTEGER, ANY_REAL, between, clampRange, type Range, union } from "./range.ts";

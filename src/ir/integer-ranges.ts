@@ -1,4 +1,4 @@
-import { applyOperator, type Scalar } from "./meaning.ts";
+import { applyOperator, type Scalar } from "../base/meaning.ts";
 import { ANY_INTEGER, between, clampRange, includes, magnitude, type Range, union } from "./range.ts";
 
 type Monotonic = "add" | "sub" | "mul" | "div";

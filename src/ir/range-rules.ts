@@ -1,6 +1,6 @@
+import { applyOperator } from "../base/meaning.ts";
 import type { Expr } from "./expr.ts";
 import { integerRange, remainderRange } from "./integer-ranges.ts";
-import { applyOperator } from "./meaning.ts";
 import { type Elementary, isElementary, type Operator } from "./operators.ts";
 import {
   ANY_BOOLEAN,

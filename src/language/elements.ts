@@ -1,5 +1,5 @@
 import { ELEMENTS, isRealElement, type PublicElement } from "../base/elements.ts";
-import { roundToEven } from "../ir/meaning.ts";
+import { roundToEven } from "../base/meaning.ts";
 import { type IntegerElement, wrapped } from "../trace/bits.ts";
 import { operandOf } from "../trace/coercion.ts";
 import { intrinsic } from "../trace/functions.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { applyOperator, canonicalInteger, type Scalar } from "../../src/ir/meaning.ts";
+import { applyOperator, canonicalInteger, type Scalar } from "../../src/base/meaning.ts";
 import { ELEMENTARY, type Operator } from "../../src/ir/operators.ts";
 import { integers, reals } from "./operands.ts";
 

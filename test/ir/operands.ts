@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { canonicalInteger, type Scalar } from "../../src/ir/meaning.ts";
+import { canonicalInteger, type Scalar } from "../../src/base/meaning.ts";
 import type { RealType } from "../../src/ir/types.ts";
 
 const nearPowerOfTwo = fc

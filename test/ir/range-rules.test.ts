@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { canonicalInteger, type Scalar } from "../../src/base/meaning.ts";
 import { evaluate } from "../../src/interpreter/interpret.ts";
 import * as ir from "../../src/ir/build.ts";
 import { applyEdgeRule } from "../../src/ir/edges.ts";
 import type { Expr, Variable } from "../../src/ir/expr.ts";
-import { canonicalInteger, type Scalar } from "../../src/ir/meaning.ts";
 import { ELEMENTARY, type Operator } from "../../src/ir/operators.ts";
 import { between, rangeOfElement } from "../../src/ir/range.ts";
 import type { ValueType } from "../../src/ir/types.ts";

@@ -1,10 +1,10 @@
 import { ELEMENTS, type Element } from "../../src/base/elements.ts";
+import { canonicalInteger, type Scalar } from "../../src/base/meaning.ts";
 import { LOWEST_ADDRESS, MAX_PAGES } from "../../src/base/wasm-abi.ts";
 import { WASM } from "../../src/emit/wasm/capabilities.ts";
 import { emitModule } from "../../src/emit/wasm/module.ts";
 import { broadcast, int, load, variable } from "../../src/ir/build.ts";
 import type { Expr, Variable } from "../../src/ir/expr.ts";
-import { canonicalInteger, type Scalar } from "../../src/ir/meaning.ts";
 import { between, narrowestElement } from "../../src/ir/range.ts";
 import { NOTHING, serialLoop } from "../../src/ir/statement.ts";
 import { substitute } from "../../src/ir/traverse.ts";

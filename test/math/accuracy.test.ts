@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { times } from "../../src/base/collections.ts";
-import { applyOperator } from "../../src/ir/meaning.ts";
+import { applyOperator } from "../../src/base/meaning.ts";
 import { ELEMENTARY, type Elementary } from "../../src/ir/operators.ts";
 import { ANY_REAL } from "../../src/ir/range.ts";
 import {

@@ -1,8 +1,8 @@
 import fc from "fast-check";
+import { applyOperator } from "../../src/base/meaning.ts";
 import { evaluate } from "../../src/interpreter/interpret.ts";
 import { constant, variable } from "../../src/ir/build.ts";
 import type { Expr } from "../../src/ir/expr.ts";
-import { applyOperator } from "../../src/ir/meaning.ts";
 import type { Elementary } from "../../src/ir/operators.ts";
 import { ANY_REAL, type Range } from "../../src/ir/range.ts";
 import type { RealType } from "../../src/ir/types.ts";

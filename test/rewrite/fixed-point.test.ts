@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
 import { times } from "../../src/base/collections.ts";
 import { ELEMENTS } from "../../src/base/elements.ts";
+import { roundToEven } from "../../src/base/meaning.ts";
 import { optimize } from "../../src/compiler/passes.ts";
 import * as calotype from "../../src/index.ts";
 import { interpret, measureSizes } from "../../src/interpreter/interpret.ts";
-import { roundToEven } from "../../src/ir/meaning.ts";
 import { narrowestElement } from "../../src/ir/range.ts";
 import { stageNamer, stagesOf } from "../../src/ir/stages.ts";
 import { isReal } from "../../src/ir/types.ts";

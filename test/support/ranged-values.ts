@@ -1,6 +1,6 @@
+import { applyOperator, canonicalInteger, type Scalar } from "../../src/base/meaning.ts";
 import { variable } from "../../src/ir/build.ts";
 import type { Expr, Variable } from "../../src/ir/expr.ts";
-import { applyOperator, canonicalInteger, type Scalar } from "../../src/ir/meaning.ts";
 import type { Operator } from "../../src/ir/operators.ts";
 import { ANY_BOOLEAN, between, type Range } from "../../src/ir/range.ts";
 import { folder } from "../../src/ir/traverse.ts";

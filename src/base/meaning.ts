@@ -1,12 +1,11 @@
-import { bug } from "../base/errors.ts";
+import { bug } from "./errors.ts";
 import { isElementary, type Operator } from "./operators.ts";
-import type { Type } from "./types.ts";
 
 /** A boolean is 0 or 1. An integer is a bigint only where a double cannot be trusted with it. */
 export type Scalar = number | bigint;
 
-/** The one definition of each operator, for the interpreter and for constant folding. `type` is the first operand's. */
-export function applyOperator(op: Operator, type: Type, operands: readonly Scalar[]): Scalar {
+/** The one definition of each operator, for the interpreter, constant folding and GPU plans. `type` is the first operand's. */
+export function applyOperator(op: Operator, type: string, operands: readonly Scalar[]): Scalar {
   const a = operands[0];
   const b = operands[1];
   switch (op) {
@@ -169,7 +168,7 @@ function integerToF32(value: Scalar): number {
 
 const encoding = new DataView(new ArrayBuffer(8));
 
-function reinterpret(op: Operator, type: Type, value: Scalar): Scalar {
+function reinterpret(op: Operator, type: string, value: Scalar): Scalar {
   if (type === "f32") {
     encoding.setFloat32(0, Number(value));
     return encoding.getInt32(0);
