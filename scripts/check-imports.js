@@ -22,7 +22,7 @@ const ALLOWED = {
   runtime: ["formats"],
   api: ["ir", "interpreter", "language", "compiler", "llvm", "runtime"],
   ".": ["formats", "transform", "trace", "language", "runtime", "api"],
-  io: [],
+  io: ["formats"],
   cli: [".", "formats", "language", "schedule", "emit", "compiler", "tune", "llvm", "runtime", "api", "io"],
 };
 

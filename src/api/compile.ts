@@ -4,6 +4,7 @@ import { isPipeline, type TracedPipeline, tracePipeline } from "../language/trac
 import type { Arguments, Pipeline, Result } from "../language/types.ts";
 import { describe, refuse } from "../runtime/refusals.ts";
 import { createRunner, type Runner } from "../runtime/runner.ts";
+import { withVariants } from "../runtime/variants.ts";
 import type { Backend } from "./backend.ts";
 import { HOST_BACKENDS } from "./node.ts";
 import { type CompileOptions, type RealTarget, type Settings, settingsFrom } from "./options.ts";
@@ -31,7 +32,20 @@ export async function compile<P extends Pipeline>(
     refuse("not-a-pipeline", `compile got ${describe(pipeline)}.`, "Pass what `pipeline(inputs, body)` returns.");
   }
   const settings = await settingsFrom(options);
-  return compileTraced(tracePipeline(pipeline), settings);
+  const traced = tracePipeline(pipeline);
+  const first = await compileTraced<unknown, unknown>(traced, settings);
+  const backend = await BACKENDS[first.target]();
+  const same = { ...settings, target: first.target };
+  return withVariants(first, traced.signature, (oracle) => {
+    const variant = tracePipeline(pipeline, oracle);
+    const { signature } = variant;
+    const buildSync = (): Runner<unknown, unknown> => {
+      const engine = backend.createEngineSync?.(variant, { ...same, schedule: undefined });
+      if (engine) return createRunner(signature, engine);
+      refuse("bad-option", `The target ${first.target} cannot run a call at once.`, "Use `await run(args)`.");
+    };
+    return { signature, build: () => compileTraced(variant, same), buildSync };
+  }) as Compiled<Arguments<P>, Result<P>>;
 }
 
 export async function compileTraced<Args, Value>(

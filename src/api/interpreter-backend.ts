@@ -16,3 +16,5 @@ export function createEngine({ graph, tolerance }: TracedPipeline, { reproducibl
     },
   };
 }
+
+export const createEngineSync = createEngine;

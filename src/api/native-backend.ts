@@ -1,5 +1,6 @@
 import type { CpuProgram } from "../base/call-block.ts";
 import type { Samples } from "../base/elements.ts";
+import { bug } from "../base/errors.ts";
 import type { NativeProgram } from "../base/native-abi.ts";
 import { compileToLlvm, type NativeSource } from "../compiler/native.ts";
 import type { TracedPipeline } from "../language/trace-pipeline.ts";
@@ -16,13 +17,34 @@ import type { Settings } from "./options.ts";
 /** A `CpuProgram` as JSON, with each table's bytes in base 64. */
 type Stored = Omit<CpuProgram, "tables"> & { readonly tables: readonly string[] };
 
-export async function createEngine(traced: TracedPipeline, settings: Settings): Promise<Engine> {
-  const { reproducible, threads, schedule, watcher } = settings;
+type Variant = "fast" | "general";
+
+function recipeFor(traced: TracedPipeline, settings: Settings) {
   const { graph, signature, tolerance } = traced;
   const { processor } = hostToolchain();
-  const key = [fingerprintOf(traced), String(reproducible), JSON.stringify(schedule ?? null)];
-  const sourceOf = (variant: "fast" | "general"): NativeSource =>
+  const key = [fingerprintOf(traced), String(settings.reproducible), JSON.stringify(settings.schedule ?? null)];
+  const sourceOf = (variant: Variant): NativeSource =>
     compileToLlvm(graph, signature, { ...settings, tolerance }, variant, processor);
+  const buildSync = (variant: Variant): NativeProgram =>
+    restore(
+      cachedSync([...key, variant], () => {
+        const source = sourceOf(variant);
+        return { object: compileObjectSync(source.ir, processor), metadata: store(source) };
+      }),
+    );
+  return { processor, key, sourceOf, buildSync };
+}
+
+export function createEngineSync(traced: TracedPipeline, settings: Settings): Engine {
+  const { buildSync } = recipeFor(traced, settings);
+  const programs = { fast: buildSync("fast"), general: () => buildSync("general") };
+  return createNativeEngine(programs, loadedPool ?? bug("the pool is not loaded"), traced.signature, settings.threads);
+}
+
+export async function createEngine(traced: TracedPipeline, settings: Settings): Promise<Engine> {
+  const { threads, watcher } = settings;
+  const { signature } = traced;
+  const { processor, key, sourceOf, buildSync } = recipeFor(traced, settings);
   if (watcher) {
     // A watched program writes to the watcher's own table, so it never meets the cache.
     const build = (source: NativeSource): NativeProgram => ({
@@ -39,20 +61,19 @@ export async function createEngine(traced: TracedPipeline, settings: Settings): 
       return { object: await compileObject(source.ir, processor), metadata: store(source) };
     }),
   ]);
-  const general = (): Built<Stored> =>
-    cachedSync([...key, "general"], () => {
-      const source = sourceOf("general");
-      return { object: compileObjectSync(source.ir, processor), metadata: store(source) };
-    });
-  return createNativeEngine({ fast: restore(fast), general: () => restore(general()) }, pool, signature, threads);
+  return createNativeEngine({ fast: restore(fast), general: () => buildSync("general") }, pool, signature, threads);
 }
 
 let loadingPool: Promise<Pool> | undefined;
+let loadedPool: Pool | undefined;
 
 /** The pool that all pipelines share. A failure to build it is not remembered. */
 export function sharedPool(processor: Processor): Promise<Pool> {
   loadingPool ??= cached(["pool"], async () => ({ object: await compileObject(POOL_IR, processor), metadata: null }))
-    .then(({ object }) => new Pool(object))
+    .then(({ object }) => {
+      loadedPool = new Pool(object);
+      return loadedPool;
+    })
     .catch((error) => {
       loadingPool = undefined;
       throw error;

@@ -9,3 +9,5 @@ export function createEngine({ graph, signature, tolerance }: TracedPipeline, se
   const programs = compileToWasm(graph, signature, { ...settings, tolerance });
   return createWasmEngine(programs, signature, Math.min(settings.threads, coreCount()));
 }
+
+export const createEngineSync = createEngine;

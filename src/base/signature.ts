@@ -11,6 +11,23 @@ export interface Signature {
   readonly output: OutputTree;
   readonly scalarCount: number;
   readonly inputBufferCount: number;
+  /** What tracing asked about the arguments. A call that answers otherwise needs a program of its own. */
+  readonly assumptions?: readonly Assumption[];
+}
+
+/** Something about one argument that is a constant to the pipeline's body. */
+export type Question = { readonly path: readonly (string | number)[] } & (
+  | { readonly topic: "format" | "element" | "channels"; readonly choices: readonly (string | number)[] }
+  | { readonly topic: "color"; readonly format: string; readonly field: string }
+  | { readonly topic: "value"; readonly fallback: string }
+);
+
+/** A constant's value is given as JSON text, so that all answers compare with `===`. */
+export type Answer = string | number | boolean | undefined;
+
+export interface Assumption {
+  readonly question: Question;
+  readonly answer: Answer;
 }
 
 export type Tree<Leaf> =
@@ -21,7 +38,14 @@ export type Tree<Leaf> =
 export type InputTree = Tree<InputSignature>;
 export type OutputTree = Tree<OutputSignature>;
 
-export type InputSignature = ScalarSignature | ImageSignature | ArraySignature | FrameSignature;
+export type InputSignature = ScalarSignature | ImageSignature | ArraySignature | FrameSignature | ConstantSignature;
+
+/** Its value is part of the program. */
+export interface ConstantSignature {
+  readonly kind: "constant";
+  /** As JSON. */
+  readonly fallback: string;
+}
 
 export interface ScalarSignature {
   readonly kind: "scalar";
@@ -62,12 +86,13 @@ export interface FrameSignature {
 
 /**
  * The program computes the sizes: `[width, height]` of an image or frame, or the shape of an array.
- * Output buffers are dense, and a frame has one for each plane.
+ * Output buffers are dense, and a frame has one for each plane. What a frame's `colorSpace` leaves out, it takes from
+ * the call's first frame.
  */
 export type OutputSignature =
   | { readonly kind: "image"; readonly element: PublicElement; readonly channels: number }
   | { readonly kind: "array"; readonly element: PublicElement; readonly rank: number }
-  | { readonly kind: "frame"; readonly format: string };
+  | { readonly kind: "frame"; readonly format: string; readonly colorSpace?: object };
 
 /** How many sizes the program computes for all the leaves. */
 export function sizeCountOf(output: OutputTree): number {

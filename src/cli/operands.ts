@@ -1,12 +1,12 @@
 import { ELEMENTS, isRealElement, type Samples } from "../base/elements.ts";
-import type { ArraySignature, ImageSignature, InputSignature, InputTree, ScalarSignature } from "../base/signature.ts";
+import type { ArraySignature, ImageSignature, InputSignature, InputTree } from "../base/signature.ts";
 import { isWholeBetween } from "../runtime/checks.ts";
 import { refuse } from "../runtime/refusals.ts";
 
 export type ImageLoader = (file: string, input: ImageSignature, name: string) => Promise<object>;
 
 /** Makes up an image, array or frame that no operand gives. */
-export type Inventor = (input: Exclude<InputSignature, ScalarSignature>, name: string) => object;
+export type Inventor = (input: Exclude<InputSignature, { kind: "scalar" | "constant" }>, name: string) => object;
 
 /** Turns `[INPUT] [name=value…]` into a pipeline's argument. Images are loaded in the order of their declaration. */
 export async function argumentsFrom(
@@ -25,6 +25,7 @@ export async function argumentsFrom(
       for (const [key, child] of childrenOf(input)) entries.push([key, await build(child, join(name, key))]);
       return input.kind === "list" ? entries.map(([, value]) => value) : Object.fromEntries(entries);
     }
+    if (input.kind === "constant") return text === undefined ? undefined : parseConstant(text, input.fallback, name);
     if (invent && text === undefined && input.kind !== "scalar") return invent(input, name);
     if (input.kind === "frame") {
       refuse(
@@ -102,6 +103,11 @@ function parseJson(text: string, name: string): unknown {
   } catch {
     refuse("wrong-argument", `${name} is ${text}, which is not JSON.`, `Write it as in '${name}=[1,2,3]'.`);
   }
+}
+
+/** Where the default is a string, so is the text. */
+function parseConstant(text: string, fallback: string, name: string): unknown {
+  return typeof JSON.parse(fallback) === "string" ? text : parseJson(text, name);
 }
 
 /** Nested JSON lists give both the shape and the elements. */

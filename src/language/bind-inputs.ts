@@ -3,7 +3,7 @@ import { isRealElement, type PublicElement } from "../base/elements.ts";
 import type { Refusal, Site } from "../base/errors.ts";
 import { MAX_ELEMENTS, MAX_EXTENT } from "../base/limits.ts";
 import type { InputSignature, InputTree } from "../base/signature.ts";
-import { FRAME_FORMATS, type FrameFormat, type Subsampling } from "../formats/frames.ts";
+import { FRAME_FORMATS } from "../formats/frames.ts";
 import * as ir from "../ir/build.ts";
 import type { Expr, Parameter } from "../ir/expr.ts";
 import type { Buffer } from "../ir/graph.ts";
@@ -12,21 +12,19 @@ import { coordinateOf } from "../trace/coordinates.ts";
 import { intrinsic } from "../trace/functions.ts";
 import { isPlainObject, made } from "../trace/objects.ts";
 import { refusalHere, session } from "../trace/session.ts";
-import { record } from "../trace/values.ts";
+import { type Numeric, record } from "../trace/values.ts";
 import { badArgument, requireCoordinateCount } from "./checks.ts";
+import { ELEMENT_TYPES } from "./elements.ts";
+import { declaredFrames, elementsPerSample, frameOf } from "./frames/input.ts";
 import { imageOf, sampleOf, sizeOf, withSizes } from "./images.ts";
 import { type ArrayInput, type FrameInput, type ImageInput, isInput, type ScalarInput } from "./inputs.ts";
+import type { Questioner } from "./questions.ts";
+import { subsampled } from "./sizes.ts";
 
 /** A part of the declaration, as the runtime and as the pipeline's body see it. */
 type Binding<Tree = InputTree> = readonly [signature: Tree, value: unknown];
 
-/** The extents of a plane whose samples each cover several pixels. */
-export function subsampled(size: readonly Expr[], subsampling: Subsampling): Expr[] {
-  return size.map((extent, axis) => {
-    const step = subsampling[axis];
-    return step === 1 ? extent : ir.div(ir.add(extent, step - 1), step);
-  });
-}
+type Path = readonly (string | number)[];
 
 export function rowMajorStrides(extents: readonly Expr[]): Expr[] {
   const product = (factors: readonly Expr[]): Expr =>
@@ -44,8 +42,13 @@ export class InputBinder {
   scalarCount = 0;
   bufferCount = 0;
   readonly #namedExtents = new Map<string, Parameter>();
+  readonly #questioner: Questioner;
 
-  bind(declared: unknown, path: readonly (string | number)[] = []): Binding {
+  constructor(questioner: Questioner) {
+    this.#questioner = questioner;
+  }
+
+  bind(declared: unknown, path: Path = []): Binding {
     // Schedules know inputs by name, so a key with a dot of its own must not look like a path.
     const name = path.map((key) => (String(key).includes(".") ? JSON.stringify(key) : key)).join(".") || "input";
     if (isInput(declared)) {
@@ -53,11 +56,15 @@ export class InputBinder {
         case "scalar":
           return this.#scalar(declared, name);
         case "image":
-          return this.#image(declared, name);
+          return this.#image(declared, name, path);
         case "array":
           return this.#array(declared, name);
+        case "constant": {
+          const fallback = JSON.stringify(declared.fallback);
+          return [{ kind: "constant", fallback }, this.#questioner.value(path, fallback)];
+        }
         case "frame":
-          return this.#frame(declared, name);
+          return this.#frame(declared, name, path);
       }
     }
     if (Array.isArray(declared)) {
@@ -65,7 +72,11 @@ export class InputBinder {
       return [{ kind: "list", items: items.map(([tree]) => tree) }, made(items.map(([, value]) => value))];
     }
     if (!isPlainObject(declared)) {
-      badArgument(`The input \`${name}\``, declared, "an image, array, frame or scalar, or an object or array of them");
+      badArgument(
+        `The input \`${name}\``,
+        declared,
+        "an image, array, frame, scalar or constant, or an object or array of them",
+      );
     }
     const fields = Object.entries(declared).map(([key, part]) => [key, this.bind(part, [...path, key])] as const);
     return [
@@ -109,10 +120,14 @@ export class InputBinder {
     ];
   }
 
-  #image({ element, channels }: ImageInput, name: string): Binding<InputSignature> {
+  #image({ elements, channelCounts }: ImageInput, name: string, path: Path): Binding<InputSignature> {
+    const element = elements.length === 1 ? elements[0] : this.#questioner.choose(path, "element", elements);
+    const channels =
+      channelCounts.length === 1 ? channelCounts[0] : this.#questioner.choose(path, "channels", channelCounts);
     const size = [this.#extent(`${name}.width`), this.#extent(`${name}.height`)];
     const { buffer, number, strideSlot } = this.#plane(name, element, size, channels);
-    const load = (at: readonly Expr[], channel: Expr): Expr => ir.read(buffer, channels > 1 ? [...at, channel] : at);
+    const load = (at: readonly Expr[], channel: Expr): Numeric =>
+      sampleOf(ir.read(buffer, channels > 1 ? [...at, channel] : at));
     return [
       {
         kind: "image",
@@ -123,25 +138,27 @@ export class InputBinder {
         heightSlot: size[1].slot,
         strideSlot,
       },
-      imageOf({ name, size, channels, load }),
+      imageOf({ name, size, channels, load, type: ELEMENT_TYPES[element] }),
     ];
   }
 
-  #frame({ format }: FrameInput, name: string): Binding<InputSignature> {
-    const layout: FrameFormat = FRAME_FORMATS[format];
+  #frame({ formats }: FrameInput, name: string, path: Path): Binding<InputSignature> {
+    const format = this.#questioner.choose(path, "format", formats);
+    const layout = FRAME_FORMATS[format];
     const size = [this.#extent(`${name}.width`), this.#extent(`${name}.height`)];
-    const planes = layout.planes.map((plane, index) =>
-      this.#plane(`${name}.plane${index}`, layout.element, subsampled(size, plane.subsampling), plane.elementsPerBlock),
-    );
-    const images = Object.entries(layout.components).map(([key, { plane, offset, step, subsampling }]) => {
-      const load = (at: readonly Expr[]): Expr =>
-        ir.read(planes[plane].buffer, step > 1 ? [...at, ir.int(offset)] : at);
-      return [key, imageOf({ name: `${name}.${key}`, size: subsampled(size, subsampling), channels: 1, load })];
+    const planes = layout.planes.map(({ samples, blockWidth, blockHeight }, index) => {
+      const [blocks, rows] = subsampled(size, [blockWidth, blockHeight]);
+      const channels = elementsPerSample(layout, index);
+      const columns = samples.length === channels ? blocks : ir.mul(blocks, samples.length / channels);
+      return this.#plane(`${name}.plane${index}`, layout.element, [columns, rows], channels);
     });
+    const buffers = planes.map(({ buffer }) => buffer);
+    const source = { name, format, size, buffers, colorSpace: this.#questioner.colorSpace(path, format) };
+    declaredFrames().push(source);
     const slots = planes.map(({ number, strideSlot }) => ({ buffer: number, strideSlot }));
     return [
       { kind: "frame", format, widthSlot: size[0].slot, heightSlot: size[1].slot, planes: slots },
-      withSizes(Object.fromEntries(images), { width: sizeOf(size[0]), height: sizeOf(size[1]) }),
+      frameOf(source),
     ];
   }
 

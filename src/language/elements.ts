@@ -26,11 +26,8 @@ export function convert(element: PublicElement, value: unknown): Numeric {
   return Math.min(Math.max(roundToEven(Number(value)) || 0, min), max);
 }
 
-const elementTypes = new Set<unknown>();
-
 function elementType<Name extends PublicElement>(element: Name): ElementType<Name> {
   const conversion = intrinsic((value: number | boolean) => convert(element, value) as number, 1);
-  elementTypes.add(conversion);
   return Object.assign(conversion, { element });
 }
 
@@ -44,8 +41,10 @@ export const i32 = elementType("i32");
 export const f32 = elementType("f32");
 export const f64 = elementType("f64");
 
+export const ELEMENT_TYPES = { u8, i8, u16, i16, u32, i32, f32, f64 } as const;
+
 export function elementOf(type: unknown, caller: string): PublicElement {
-  if (elementTypes.has(type)) return (type as ElementType).element;
+  if (Object.values<unknown>(ELEMENT_TYPES).includes(type)) return (type as ElementType).element;
   return badArgument(`The type given to ${caller}`, type, "one of u8, i8, u16, i16, u32, i32, f32 and f64");
 }
 

@@ -1,10 +1,12 @@
 export { clamp, type ElementType, f32, f64, i8, i16, i32, mix, u8, u16, u32, wrap } from "./elements.ts";
+export { type FrameDefinition, toFrame } from "./frames/output.ts";
 export { func } from "./func.ts";
-export type { ArrayInput, FrameInput, ImageInput, Inputs, ScalarInput } from "./inputs.ts";
-export { array, frame, image, scalar } from "./inputs.ts";
-export { type OutputOptions, toArray, toFrame, toImage } from "./outputs.ts";
+export type { ArrayInput, ConstantInput, FrameInput, ImageInput, Inputs, ScalarInput } from "./inputs.ts";
+export { array, constant, frame, image, scalar } from "./inputs.ts";
+export { type OutputOptions, toArray, toImage } from "./outputs.ts";
 export { type Range, range } from "./ranges.ts";
 export { maximum, minimum, sum } from "./reductions.ts";
+export { type SamplerOptions, sample, sampler } from "./sampling.ts";
 export { scan } from "./scan.ts";
 export { scatter } from "./scatter.ts";
 export { pipeline } from "./trace-pipeline.ts";

@@ -1,5 +1,6 @@
 import { ELEMENTS, isRealElement, type PublicElement } from "../base/elements.ts";
-import type { FrameFormatName } from "../formats/frames.ts";
+import { jsonOf } from "../base/json.ts";
+import { FRAME_FORMAT_NAMES, type FrameFormatName } from "../formats/frames.ts";
 import { intrinsic } from "../trace/functions.ts";
 import { badArgument, requireExtent, requireFormat } from "./checks.ts";
 import { type ElementType, elementOf } from "./elements.ts";
@@ -8,8 +9,8 @@ import { type ElementType, elementOf } from "./elements.ts";
 
 export interface ImageInput<Element extends PublicElement = PublicElement, Channels extends number = number> {
   readonly kind: "image";
-  readonly element: Element;
-  readonly channels: Channels;
+  readonly elements: readonly Element[];
+  readonly channelCounts: readonly Channels[];
 }
 
 export interface ArrayInput<Element extends PublicElement = PublicElement> {
@@ -20,7 +21,7 @@ export interface ArrayInput<Element extends PublicElement = PublicElement> {
 
 export interface FrameInput<Format extends FrameFormatName = FrameFormatName> {
   readonly kind: "frame";
-  readonly format: Format;
+  readonly formats: readonly Format[];
 }
 
 export interface Limits {
@@ -34,7 +35,12 @@ export interface ScalarInput<Fallback extends number | undefined = number | unde
   readonly fallback: Fallback;
 }
 
-export type Input = ImageInput | ArrayInput | FrameInput | ScalarInput;
+export interface ConstantInput<Value = unknown> {
+  readonly kind: "constant";
+  readonly fallback: Value;
+}
+
+export type Input = ConstantInput | ImageInput | ArrayInput | FrameInput | ScalarInput;
 
 /** A tree of plain objects and arrays with inputs for leaves. */
 export type Inputs = Input | readonly Inputs[] | { readonly [name: string]: Inputs };
@@ -50,17 +56,25 @@ function leaf<Leaf extends Input>(input: Leaf): Leaf {
   return input;
 }
 
+/** A list of which a call may give any one. The pipeline is built once for each that it meets. */
+function choicesOf<Choice>(given: unknown, subject: string, check: (each: unknown) => Choice): Choice[] {
+  if (!Array.isArray(given)) return [check(given)];
+  return given.length > 0 ? Array.from(given, (each) => check(each)) : badArgument(subject, given, "a list of some");
+}
+
 /** An image with interleaved channels. */
 export const image = intrinsic(
   <Element extends PublicElement, Channels extends number = 1>(
-    type: ElementType<Element>,
-    channels?: Channels,
-  ): ImageInput<Element, NoInfer<Channels>> =>
-    leaf({
+    type: ElementType<Element> | readonly ElementType<Element>[],
+    channels?: Channels | readonly Channels[],
+  ): ImageInput<Element, NoInfer<Channels>> => {
+    const subject = "An image's channel count";
+    return leaf({
       kind: "image",
-      element: elementOf(type, "image") as Element,
-      channels: requireExtent(channels ?? 1, "An image's channel count") as Channels,
-    }),
+      elements: choicesOf(type, "An image's type", (each) => elementOf(each, "image") as Element),
+      channelCounts: choicesOf(channels ?? 1, subject, (each) => requireExtent(each, subject) as Channels),
+    });
+  },
 );
 
 /** A row-major array. Extents with the same name must be equal. */
@@ -75,11 +89,22 @@ export const array = intrinsic(
   },
 );
 
-/** A video frame. */
+/** A video frame of one format, of any in a list, or of any at all. */
 export const frame = intrinsic(
-  <Format extends FrameFormatName>(format: Format): FrameInput<Format> =>
-    leaf({ kind: "frame", format: requireFormat(format) as Format }),
+  <Format extends FrameFormatName = FrameFormatName>(
+    format?: Format | readonly Format[],
+  ): FrameInput<NoInfer<Format>> =>
+    leaf({
+      kind: "frame",
+      formats: choicesOf(format ?? FRAME_FORMAT_NAMES, "The frame format", requireFormat) as Format[],
+    }),
 );
+
+/** Any JSON value, which the body sees as itself. The pipeline is built once for each value that it meets. */
+export const constant = intrinsic(<Value>(fallback: Value): ConstantInput<Value> => {
+  const text = jsonOf(fallback) ?? badArgument("A constant's default", fallback, "a JSON value");
+  return leaf({ kind: "constant", fallback: JSON.parse(text) });
+});
 
 interface DeclareScalar {
   (type: ElementType, fallback?: undefined, limits?: Limits): ScalarInput<undefined>;

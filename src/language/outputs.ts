@@ -2,7 +2,6 @@ import { times } from "../base/collections.ts";
 import type { PublicElement } from "../base/elements.ts";
 import { MAX_EXTENT } from "../base/limits.ts";
 import type { OutputSignature } from "../base/signature.ts";
-import { FRAME_FORMATS, type FrameComponentName, type FrameFormat, type FrameFormatName } from "../formats/frames.ts";
 import * as ir from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
 import type { Output as GraphOutput } from "../ir/graph.ts";
@@ -13,12 +12,12 @@ import { readAt } from "../trace/indexing.ts";
 import { distribute, isNumeric, isTruth } from "../trace/merge.ts";
 import { refuse, session } from "../trace/session.ts";
 import { Choice, describe, lift } from "../trace/values.ts";
-import { interleavedStrides, rowMajorStrides, subsampled } from "./bind-inputs.ts";
-import { badArgument, requireCallback, requireExtent, requireFormat } from "./checks.ts";
+import { interleavedStrides, rowMajorStrides } from "./bind-inputs.ts";
+import { badArgument, requireCallback, requireExtent } from "./checks.ts";
 import { convert, type ElementType, elementOf } from "./elements.ts";
 import { checkingSizes, reportedSize, sizesOf, uncheckedSize } from "./sizes.ts";
 import { coordinateValues, type Definition, definitionHere, traceStage, uniqueName } from "./stages.ts";
-import type { ArrayResult, FrameResult, Func, ImageResult, Output } from "./types.ts";
+import type { ArrayResult, Func, ImageResult, Output } from "./types.ts";
 
 export interface OutputOptions {
   /** Allows any rewrite that is proved to stay within this distance of the exact result. */
@@ -83,8 +82,10 @@ export class OutputPlan {
   }
 }
 
-function sampleAs(element: PublicElement, value: unknown): Expr {
-  if (isNumeric(value) || isTruth(value) || value instanceof Choice) return lift(convert(element, value)).expr;
+const sampleAs = (element: PublicElement, value: unknown): Expr => lift(convert(element, requireSample(value))).expr;
+
+export function requireSample(value: unknown): unknown {
+  if (isNumeric(value) || isTruth(value) || value instanceof Choice) return value;
   return refuse(
     "bad-output-value",
     `An output's function gives ${describe(value)} where one number is needed.`,
@@ -92,7 +93,7 @@ function sampleAs(element: PublicElement, value: unknown): Expr {
   );
 }
 
-function channelOf(value: unknown, channel: unknown, channels: number): unknown {
+export function channelOf(value: unknown, channel: unknown, channels: number): unknown {
   if (value instanceof Choice) return distribute(value, (each) => channelOf(each, channel, channels));
   if (!Array.isArray(value)) return value;
   if (value.length >= channels) return typeof channel === "number" ? value[channel] : readAt(value, channel);
@@ -106,13 +107,13 @@ function channelOf(value: unknown, channel: unknown, channels: number): unknown 
 /** Up to this many channels are traced one by one, each with a constant `c`. */
 const MOST_SEPARATE_CHANNELS = 4;
 
-function planeLayer(
+export function planeLayer(
   definition: Definition,
   element: PublicElement,
   [width, height]: readonly Expr[],
   channels: number,
   /** Gives a function of the channel for one pixel. */
-  pixelAt: (x: unknown, y: unknown) => (channel: unknown) => unknown,
+  pixelAt: (point: readonly Expr[]) => (channel: unknown) => unknown,
 ): Layer {
   const axes = [
     ["x", width],
@@ -120,9 +121,8 @@ function planeLayer(
     ["c", ir.int(channels)],
   ] as const;
   const valueAt = (point: readonly Expr[]): Expr => {
-    const [x, y, c] = coordinateValues(point);
-    const pixel = pixelAt(x, y);
-    if (channels > MOST_SEPARATE_CHANNELS) return sampleAs(element, pixel(c));
+    const pixel = pixelAt(point.slice(0, 2));
+    if (channels > MOST_SEPARATE_CHANNELS) return sampleAs(element, pixel(coordinateValues(point)[2]));
     const samples = times(channels, (channel) => sampleAs(element, pixel(channel)));
     return channels === 1 ? samples[0] : ir.mux(point[2], samples);
   };
@@ -130,7 +130,7 @@ function planeLayer(
   return { definition, element, axes: axes.slice(0, strides.length), strides, valueAt };
 }
 
-function outputHere(label: string): Definition {
+export function outputHere(label: string): Definition {
   if (session.active) return { ...definitionHere(label), label };
   return refuse("outside-pipeline", "An output is made outside a pipeline.", "Return it from a pipeline's body.");
 }
@@ -153,7 +153,8 @@ export const toImage = intrinsic(
     const channels = requireExtent(size[2] ?? 1, "An output's channel count");
     const takesChannel = size[2] !== undefined && arityOf(define) > 2;
     const channelsGiven = size[2] !== undefined;
-    const layer = planeLayer(definition, element, sizes, channels, (x, y) => {
+    const layer = planeLayer(definition, element, sizes, channels, (point) => {
+      const [x, y] = coordinateValues(point);
       if (takesChannel) return (c) => channelOf(invoke(define, undefined, [x, y, c]), c, channels);
       const pixel = invoke(define, undefined, [x, y]);
       return (c) => (channelsGiven ? channelOf(pixel, c, channels) : pixel);
@@ -183,39 +184,5 @@ export const toArray = intrinsic(
       valueAt: (point) => sampleAs(element, invoke(define, undefined, coordinateValues(point))),
     };
     return new OutputPlan({ kind: "array", element, rank: sizes.length }, sizes, [layer], options) as never;
-  },
-);
-
-export type FrameDefinition = { readonly [Name in "y" | "u" | "v"]: Func };
-
-/** A video frame. Each component is a function of `(x, y)` in its own resolution. */
-export const toFrame = intrinsic(
-  <Format extends FrameFormatName>(
-    format: Format,
-    size: readonly number[],
-    define: FrameDefinition,
-    options?: OutputOptions,
-  ): Output<FrameResult<Format>> => {
-    const layout: FrameFormat = FRAME_FORMATS[requireFormat(format)];
-    if (!Array.isArray(size) || size.length !== 2) badArgument("The size given to toFrame", size, "[width, height]");
-    const sizes = sizesOf(size);
-    const given: Partial<Record<FrameComponentName, unknown>> = { ...define };
-    const layers = layout.planes.map(({ subsampling, elementsPerBlock }, plane) => {
-      const names = (Object.keys(layout.components) as FrameComponentName[]).filter(
-        (name) => layout.components[name]?.plane === plane,
-      );
-      for (const name of names) requireCallback(given[name], `The \`${name}\` given to toFrame`);
-      const componentAt = (offset: unknown): unknown =>
-        given[names.find((name) => layout.components[name]?.offset === offset) as FrameComponentName];
-      const pixelAt = (x: unknown, y: unknown) => (offset: unknown) => invoke(componentAt(offset), undefined, [x, y]);
-      return planeLayer(
-        outputHere(`output.${names.join("")}`),
-        layout.element,
-        subsampled(sizes, subsampling),
-        elementsPerBlock,
-        pixelAt,
-      );
-    });
-    return new OutputPlan({ kind: "frame", format }, sizes, layers, options) as never;
   },
 );

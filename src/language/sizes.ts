@@ -54,3 +54,10 @@ export function reportedSize(checked: Expr): Expr {
 export function checkingSizes(sizes: readonly Expr[], value: Expr): Expr {
   return sizes.filter(mayFail).reduce((result, size) => ir.select(ir.eq(size, size), result, result), value);
 }
+
+/** The extents of a plane whose samples each cover several pixels. */
+export function subsampled(size: readonly Expr[], steps: readonly number[]): Expr[] {
+  return size.map((extent, axis) =>
+    steps[axis] === 1 ? extent : ir.div(ir.add(extent, steps[axis] - 1), steps[axis]),
+  );
+}

@@ -11,12 +11,13 @@ import { InputBinder } from "./bind-inputs.ts";
 import { badArgument, requireCallback } from "./checks.ts";
 import type { Inputs } from "./inputs.ts";
 import { OutputPlan } from "./outputs.ts";
+import { type Oracle, Questioner } from "./questions.ts";
 import type { Bound, Outputs, Pipeline, ResultOf } from "./types.ts";
 
 /** Every pipeline, with where it was declared. */
 const pipelines = new WeakMap<object, Site | undefined>();
 
-/** Declares a pipeline. Its body runs once, when it is compiled. */
+/** Declares a pipeline. Its body runs when it is compiled, and once more for each other variant that a call needs. */
 export const pipeline = intrinsic(
   <const Declared extends Inputs, const Returned extends Outputs>(
     inputs: Declared,
@@ -38,13 +39,14 @@ export interface TracedPipeline {
   readonly tolerance: number;
 }
 
-/** Runs the pipeline's body and every stage that its outputs need. */
-export function tracePipeline(given: Pipeline): TracedPipeline {
+/** Runs the pipeline's body and every stage that its outputs need, for the arguments that `oracle` knows. */
+export function tracePipeline(given: Pipeline, oracle?: Oracle): TracedPipeline {
   return inSession(() => {
     if (!isPipeline(given)) badArgument("The pipeline", given, "made by `pipeline(inputs, body)`");
     session.site = pipelines.get(given);
     requireCallback(given.body, "The pipeline's body");
-    const binder = new InputBinder();
+    const questioner = new Questioner(oracle);
+    const binder = new InputBinder(questioner);
     const [inputs, bound] = binder.bind(given.inputs);
     const plans: OutputPlan[] = [];
     const returned = invoke(given.body, undefined, [bound]);
@@ -55,7 +57,7 @@ export function tracePipeline(given: Pipeline): TracedPipeline {
     for (const plan of plans) outputs.push(...plan.trace(bufferCount + outputs.length));
     return {
       graph: { outputs, sizes: plans.flatMap(({ sizes }) => sizes) },
-      signature: { inputs, output, scalarCount, inputBufferCount: bufferCount },
+      signature: { inputs, output, scalarCount, inputBufferCount: bufferCount, assumptions: questioner.assumptions },
       // Outputs may share stages, so the strictest decides.
       tolerance: Math.min(...plans.map(({ tolerance }) => tolerance)),
     };

@@ -1,50 +1,69 @@
 import type { PublicElement } from "../base/elements.ts";
-import type { FrameFormatName } from "../formats/frames.ts";
+import type { FullColorSpace } from "../formats/color.ts";
+import type { FrameArgument, VideoFrameLike } from "../formats/frame-data.ts";
+import type { FrameComponentName, FrameFormatName } from "../formats/frames.ts";
 import type { EdgeRule } from "../ir/edges.ts";
-import type { ArrayInput, FrameInput, ImageInput, Inputs, ScalarInput } from "./inputs.ts";
+import type { ElementType } from "./elements.ts";
+import type { ArrayInput, ConstantInput, FrameInput, ImageInput, Inputs, ScalarInput } from "./inputs.ts";
 
 // The language as TypeScript sees it: every per-pixel value is a plain number or boolean.
 
 /** A stage, an image, or any function of whole coordinates. */
 export type Func<Value = number> = (...at: number[]) => Value;
 
+/** A rule for reads outside an image, or what is found there: black, one value, or one for each channel. */
+export type EdgeChoice = EdgeRule | "border" | number | readonly number[];
+
 interface Sized<Channels extends number> {
   readonly width: number;
   readonly height: number;
-  /** The same image with another rule for reads outside it. A number is the value found there. */
-  edge(rule: EdgeRule | number): Image<Channels>;
+  readonly channels: Channels;
+  /** The same image with another rule for reads outside it. */
+  edge(rule: EdgeChoice): this;
 }
 
-interface Channelled {
+/** Gives all channels for `(x, y)`, and one for `(x, y, c)`. */
+export interface Channelled {
   (x: number, y: number): number[];
   (...at: number[]): number;
 }
 
-export type Image<Channels extends number = 1> = Sized<Channels> & (Channels extends 1 ? Func : Channelled);
+export type Image<Channels extends number = 1> = Sized<Channels> &
+  ([Channels] extends [1] ? Func : 1 extends Channels ? Func : Channelled);
 
 export interface InputArray extends Func {
   readonly shape: readonly number[];
 }
 
-/** Each plane is an image in its own resolution. `width` and `height` count luma. */
-export interface Frame {
-  readonly width: number;
-  readonly height: number;
-  readonly y: Image;
-  readonly u: Image;
-  readonly v: Image;
+/** Its pixels are the codes of (y, u, v, a), or of (r, g, b, a). `width` and `height` count luma. */
+export interface Frame<Format extends FrameFormatName = FrameFormatName>
+  extends Sized<4>,
+    Channelled,
+    Readonly<Record<FrameComponentName, Image>> {
+  readonly format: Format;
+  readonly colorSpace: FullColorSpace;
+  readonly uv: Image<2>;
+  /** From 0 to 1, and still gamma-encoded. */
+  readonly rgb: Image<3>;
+  readonly rgba: Image<4>;
+  /** The colour of any codes, such as filtered ones, in this frame's format and colour space. */
+  toRgb(codes: readonly number[]): number[];
+  /** The same frame with another way to find the chroma of a pixel. The default is "nearest". */
+  chroma(filter: "nearest" | "linear"): this;
 }
 
 /** What a pipeline's body receives for a declaration. */
 export type Bound<Declared> = Declared extends ScalarInput
   ? number
-  : Declared extends ImageInput<PublicElement, infer Channels>
-    ? Image<Channels>
-    : Declared extends ArrayInput
-      ? InputArray
-      : Declared extends FrameInput
-        ? Frame
-        : { -readonly [Key in keyof Declared]: Bound<Declared[Key]> };
+  : Declared extends ConstantInput<infer Value>
+    ? Value
+    : Declared extends ImageInput<infer Element, infer Channels>
+      ? Image<Channels> & { readonly type: ElementType<Element> }
+      : Declared extends ArrayInput
+        ? InputArray
+        : Declared extends FrameInput<infer Format>
+          ? Frame<Format>
+          : { -readonly [Key in keyof Declared]: Bound<Declared[Key]> };
 
 interface Storage<Memory extends ArrayBufferLike> {
   u8: Uint8Array<Memory>;
@@ -81,38 +100,14 @@ export interface ArrayArgument<Element extends PublicElement> {
   readonly strides?: readonly number[];
 }
 
-/** Where a plane starts and how far apart its rows are, in bytes. */
-export interface PlaneLayout {
-  offset: number;
-  stride: number;
-}
-
-/** As in WebCodecs. What is left out is unknown. */
-export interface ColorSpace {
-  matrix?: string | null;
-  fullRange?: boolean | null;
-  transfer?: string | null;
-  primaries?: string | null;
-}
-
-export interface FrameArgument<Format extends FrameFormatName> {
-  readonly format: Format;
-  readonly width: number;
-  readonly height: number;
-  readonly data: GivenSamples<"u8">;
-  readonly layout?: readonly PlaneLayout[];
-  readonly colorSpace?: ColorSpace;
-}
-
 /** Whether a call may leave out a whole part of the declaration. */
-type IsOptional<Declared> =
-  Declared extends ScalarInput<number>
-    ? true
-    : Declared extends ScalarInput | ImageInput | ArrayInput | FrameInput
+type IsOptional<Declared> = Declared extends ScalarInput<number> | ConstantInput
+  ? true
+  : Declared extends ScalarInput | ImageInput | ArrayInput | FrameInput
+    ? false
+    : false extends IsOptional<Declared extends readonly (infer Item)[] ? Item : Declared[keyof Declared]>
       ? false
-      : false extends IsOptional<Declared extends readonly (infer Item)[] ? Item : Declared[keyof Declared]>
-        ? false
-        : true;
+      : true;
 
 type OptionalKeys<Declared> = {
   [Key in keyof Declared]: IsOptional<Declared[Key]> extends true ? Key : never;
@@ -120,17 +115,19 @@ type OptionalKeys<Declared> = {
 
 type Argument<Declared> = Declared extends ScalarInput
   ? number
-  : Declared extends ImageInput<infer Element>
-    ? ImageArgument<Element> | RawImageArgument
-    : Declared extends ArrayInput<infer Element>
-      ? ArrayArgument<Element>
-      : Declared extends FrameInput<infer Format>
-        ? FrameArgument<Format>
-        : Declared extends readonly Inputs[]
-          ? ListArgument<Declared>
-          : { readonly [Key in Exclude<keyof Declared, OptionalKeys<Declared>>]: Argument<Declared[Key]> } & {
-              readonly [Key in OptionalKeys<Declared>]?: Argument<Declared[Key]>;
-            };
+  : Declared extends ConstantInput<infer Value>
+    ? Value
+    : Declared extends ImageInput<infer Element>
+      ? ImageArgument<Element> | RawImageArgument
+      : Declared extends ArrayInput<infer Element>
+        ? ArrayArgument<Element>
+        : Declared extends FrameInput<infer Format>
+          ? FrameArgument<Format> | VideoFrameLike
+          : Declared extends readonly Inputs[]
+            ? ListArgument<Declared>
+            : { readonly [Key in Exclude<keyof Declared, OptionalKeys<Declared>>]: Argument<Declared[Key]> } & {
+                readonly [Key in OptionalKeys<Declared>]?: Argument<Declared[Key]>;
+              };
 
 /** A list of one kind of input takes any array, since a matrix held in a variable is no tuple. */
 type ListArgument<Declared extends readonly Inputs[]> = readonly Argument<Declared[number]>[];
@@ -149,15 +146,6 @@ export interface ImageResult<Element extends PublicElement> {
 export interface ArrayResult<Element extends PublicElement> {
   data: ResultSamples<Element>;
   shape: number[];
-}
-
-export interface FrameResult<Format extends FrameFormatName> {
-  format: Format;
-  width: number;
-  height: number;
-  data: ResultSamples<"u8">;
-  layout: PlaneLayout[];
-  colorSpace: ColorSpace;
 }
 
 declare const result: unique symbol;

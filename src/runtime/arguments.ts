@@ -32,6 +32,9 @@ function readerOf(input: InputTree, path: string): Reader {
       return arrayReader(input, name);
     case "frame":
       return frameReader(input, name);
+    case "constant":
+      // The choice of this program has already taken account of it.
+      return () => undefined;
     case "list":
       return listReader(
         input.items.map((item, index) => readerOf(item, `${path}[${index}]`)),

@@ -37,12 +37,16 @@ export function checkElementCount(count: number, path: string): number {
   refuse("too-large", `${path} spans ${count} elements.`, `A buffer holds under ${MAX_ELEMENTS}: work on it in parts.`);
 }
 
-/** Goes by tag, since `instanceof` fails on arrays from another realm. */
+/** Tells built-in classes apart where `instanceof` fails: on values from another realm. */
+export function tagOf(value: unknown): string | undefined {
+  return (value as Samples | undefined)?.[Symbol.toStringTag];
+}
+
 export function checkSamples(data: unknown, element: PublicElement, path: string): Samples {
   const { Storage } = ELEMENTS[element];
   if (data instanceof Storage) return data;
   if (ArrayBuffer.isView(data)) {
-    const tag = (data as Samples)[Symbol.toStringTag];
+    const tag = tagOf(data);
     if (tag === Storage.name || (element === "u8" && tag === "Uint8ClampedArray")) return data as Samples;
   }
   refuse(

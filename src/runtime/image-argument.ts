@@ -16,7 +16,7 @@ import type { Reader } from "./reader.ts";
 import { describe, refuse } from "./refusals.ts";
 
 /** What sharp calls each element type. */
-const SHARP_DEPTHS = {
+export const SHARP_DEPTHS = {
   u8: "uchar",
   i8: "char",
   u16: "ushort",

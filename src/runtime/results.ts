@@ -1,9 +1,17 @@
 import { ELEMENTS, type PublicElement, type Samples } from "../base/elements.ts";
 import { type OutputSignature, type OutputTree, sizeCountOf } from "../base/signature.ts";
-import { packPlanes } from "../formats/frames.ts";
+import { type ColorSpace, inheritedColorSpace } from "../formats/color.ts";
+import {
+  bytesPerElementOf,
+  FRAME_FORMATS,
+  type FrameFormatName,
+  packedByteLength,
+  packPlanes,
+} from "../formats/frames.ts";
 import { isRowMajor, productOf } from "./array-argument.ts";
 import { checkElementCount, checkExtent, checkSamples, type Fields, isList, isObject, sliceOf } from "./checks.ts";
-import { frameFormatNamed, readLayout } from "./frame-argument.ts";
+import { elementsOf, layoutOf, readLayout } from "./frames/checked-frame.ts";
+import type { FlatArguments } from "./reader.ts";
 import { refuse } from "./refusals.ts";
 
 /** A result for the caller, and the buffers in it that the program fills. */
@@ -13,7 +21,7 @@ export interface Destination {
 }
 
 /** Checks the computed `sizes`, and makes a result of them unless `into` is an earlier one. */
-export type DestinationMaker = (sizes: readonly number[], into: unknown, sources: readonly Samples[]) => Destination;
+export type DestinationMaker = (sizes: readonly number[], into: unknown, args: FlatArguments) => Destination;
 
 /** What tells the kinds of result apart. */
 interface ResultForm {
@@ -23,6 +31,8 @@ interface ResultForm {
   length(sizes: readonly number[]): number;
   /** All fields but `data`. */
   fields(sizes: readonly number[]): object;
+  /** Fields that follow the arguments, and so are renewed in an earlier result. */
+  tags?(args: FlatArguments): object;
   /** Whether `earlier` has those fields, and describes densely packed data. */
   matches(earlier: Fields, sizes: readonly number[]): boolean;
   split(data: Samples, sizes: readonly number[]): Samples[];
@@ -32,7 +42,7 @@ interface ResultForm {
 interface Progress {
   readonly sizes: readonly number[];
   sizesUsed: number;
-  readonly sources: readonly Samples[];
+  readonly args: FlatArguments;
   readonly outputs: Samples[];
 }
 
@@ -41,9 +51,9 @@ type PartMaker = (into: unknown, progress: Progress) => object;
 
 export function destinationMaker(output: OutputTree): DestinationMaker {
   const make = partMaker(output, "");
-  return (sizes, into, sources) => {
+  return (sizes, into, args) => {
     const outputs: Samples[] = [];
-    return { result: make(into, { sizes, sizesUsed: 0, sources, outputs }), outputs };
+    return { result: make(into, { sizes, sizesUsed: 0, args, outputs }), outputs };
   };
 }
 
@@ -73,7 +83,7 @@ function leafMaker(output: OutputSignature, path: string): PartMaker {
     const isMatch = isObject(into) && form.matches(into, sizes);
     const data = isMatch ? checkSamples(into.data, form.element, `into${path}`) : undefined;
     if (data?.length !== length) refuseInto(path, `${JSON.stringify(form.fields(sizes))} with ${length} elements`);
-    if (progress.sources.some((source) => overlap(source, data))) {
+    if (progress.args.sources.some((source) => overlap(source, data))) {
       refuse(
         "into-overlaps-input",
         `into${path} shares memory with an input.`,
@@ -91,7 +101,7 @@ function leafMaker(output: OutputSignature, path: string): PartMaker {
     const length = checkElementCount(form.length(sizes), subject);
     const data = into === undefined ? allocate(form, length) : checkEarlier(into, sizes, length, progress);
     progress.outputs.push(...form.split(data, sizes));
-    return into ?? { data, ...form.fields(sizes) };
+    return Object.assign(into ?? { data, ...form.fields(sizes) }, form.tags?.(progress.args));
   };
 }
 
@@ -127,7 +137,7 @@ function formOf(output: OutputSignature): ResultForm {
     case "array":
       return arrayForm(output.element);
     case "frame":
-      return frameForm(output.format);
+      return frameForm(output.format as FrameFormatName, output.colorSpace ?? {});
   }
 }
 
@@ -164,34 +174,35 @@ function arrayForm(element: PublicElement): ResultForm {
   };
 }
 
-function frameForm(name: string): ResultForm {
-  const format = frameFormatNamed(name);
-  const { bytes, Storage } = ELEMENTS[format.element];
+function frameForm(name: FrameFormatName, stated: ColorSpace): ResultForm {
+  const format = FRAME_FORMATS[name];
+  const bytes = bytesPerElementOf(format);
   return {
-    element: format.element,
-    Storage,
+    // Whatever its depth, a frame's data is bytes, which is what its layout counts.
+    element: "u8",
+    Storage: Uint8Array,
     sizeName: widthOrHeight,
-    length: ([width, height]) => packPlanes(format, width, height).length,
+    length: ([width, height]) => packedByteLength(format, width, height),
     fields: ([width, height]) => ({
       format: name,
       width,
       height,
-      layout: packPlanes(format, width, height).planes.map(({ offset, stride }) => ({
-        offset: offset * bytes,
-        stride: stride * bytes,
-      })),
-      // Planes written code by code state nothing about their colours.
-      colorSpace: {},
+      layout: layoutOf(packPlanes(format, width, height).planes, format),
     }),
+    tags: ({ firstFrame }) => ({ colorSpace: inheritedColorSpace(format, stated, firstFrame) }),
     matches(earlier, [width, height]) {
       if (earlier.format !== name || earlier.width !== width || earlier.height !== height) return false;
+      if (earlier.visibleRect || (ArrayBuffer.isView(earlier.data) && earlier.data.byteOffset % bytes)) return false;
       if (earlier.layout === undefined) return true;
       const { planes } = packPlanes(format, width, height);
       return readLayout(earlier.layout, planes, bytes, "into").every(
         ({ offset, stride }, index) => offset === planes[index].offset && stride === planes[index].stride,
       );
     },
-    split: (data, [width, height]) =>
-      packPlanes(format, width, height).planes.map(({ offset, stride, rows }) => sliceOf(data, offset, stride * rows)),
+    split(data, [width, height]) {
+      const elements = elementsOf(data, format, "into");
+      const { planes } = packPlanes(format, width, height);
+      return planes.map(({ offset, stride, rows }) => sliceOf(elements, offset, stride * rows));
+    },
   };
 }

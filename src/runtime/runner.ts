@@ -25,7 +25,7 @@ export function createRunner<Arguments, Result>(signature: Signature, engine: En
   function prepare(args: unknown, options: unknown): Destination & { job: Job } {
     const flat = flatten(args);
     const job = engine.prepare(flat);
-    const { result, outputs } = makeDestination(job.sizes, readInto(options), flat.sources);
+    const { result, outputs } = makeDestination(job.sizes, readInto(options), flat);
     return { job, result, outputs };
   }
 

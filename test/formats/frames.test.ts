@@ -22,7 +22,8 @@ test.each(Object.entries(FRAME_FORMATS))("the samples of %s fill its planes exac
       }
     }
   }
-  expect(uses).toEqual(new Array(length).fill(1));
+  const padding = format.planes.some(({ samples }) => samples.endsWith("x"));
+  expect(uses).toEqual(uses.map((_, index) => (padding && index % 4 === 3 ? 0 : 1)));
 });
 
 test("only listed formats have names", () => {

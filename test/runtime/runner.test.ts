@@ -170,7 +170,7 @@ describe("frames", () => {
     ["wrong-length", { layout }],
     ["bad-stride", { layout: [layout[0], { offset: 3, stride: 3 }] }],
     ["wrong-argument", { layout: layout.slice(1) }],
-    ["wrong-argument", { visibleRect: { x: 0, y: 0, width: 2, height: 1 } }],
+    ["bad-region", { visibleRect: { x: 1, y: 0, width: 2, height: 1 } }],
   ])("%s (%#)", (code, change) => {
     expect(() => flatten(nv12, { ...video, ...change })).toThrow(refusal(code));
   });
