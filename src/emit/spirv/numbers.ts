@@ -1,0 +1,197 @@
+// The numbers that the SPIR-V specification gives to what the writer uses.
+
+export const OPCODES = {
+  Name: 5,
+  ExtInstImport: 11,
+  ExtInst: 12,
+  MemoryModel: 14,
+  EntryPoint: 15,
+  ExecutionMode: 16,
+  Capability: 17,
+  TypeVoid: 19,
+  TypeBool: 20,
+  TypeInt: 21,
+  TypeFloat: 22,
+  TypeVector: 23,
+  TypeImage: 25,
+  TypeSampler: 26,
+  TypeSampledImage: 27,
+  TypeArray: 28,
+  TypeRuntimeArray: 29,
+  TypeStruct: 30,
+  TypePointer: 32,
+  TypeFunction: 33,
+  ConstantTrue: 41,
+  ConstantFalse: 42,
+  Constant: 43,
+  Function: 54,
+  FunctionEnd: 56,
+  Variable: 59,
+  Load: 61,
+  Store: 62,
+  AccessChain: 65,
+  Decorate: 71,
+  MemberDecorate: 72,
+  CompositeConstruct: 80,
+  CompositeExtract: 81,
+  SampledImage: 86,
+  ImageSampleExplicitLod: 88,
+  ImageFetch: 95,
+  ImageWrite: 99,
+  ConvertFToU: 109,
+  ConvertFToS: 110,
+  ConvertSToF: 111,
+  ConvertUToF: 112,
+  UConvert: 113,
+  FConvert: 115,
+  Bitcast: 124,
+  SNegate: 126,
+  FNegate: 127,
+  IAdd: 128,
+  FAdd: 129,
+  ISub: 130,
+  FSub: 131,
+  IMul: 132,
+  FMul: 133,
+  UDiv: 134,
+  SDiv: 135,
+  FDiv: 136,
+  UMod: 137,
+  LogicalEqual: 164,
+  LogicalNotEqual: 165,
+  LogicalOr: 166,
+  LogicalAnd: 167,
+  LogicalNot: 168,
+  Select: 169,
+  IEqual: 170,
+  ULessThan: 176,
+  SLessThan: 177,
+  ULessThanEqual: 178,
+  SLessThanEqual: 179,
+  FOrdEqual: 180,
+  FOrdLessThan: 184,
+  FOrdLessThanEqual: 188,
+  ShiftRightLogical: 194,
+  ShiftRightArithmetic: 195,
+  ShiftLeftLogical: 196,
+  BitwiseOr: 197,
+  BitwiseXor: 198,
+  BitwiseAnd: 199,
+  Not: 200,
+  BitFieldSExtract: 202,
+  BitFieldUExtract: 203,
+  ControlBarrier: 224,
+  AtomicExchange: 229,
+  AtomicIAdd: 234,
+  AtomicSMin: 236,
+  AtomicUMin: 237,
+  AtomicSMax: 238,
+  AtomicUMax: 239,
+  LoopMerge: 246,
+  SelectionMerge: 247,
+  Label: 248,
+  Branch: 249,
+  BranchConditional: 250,
+  Return: 253,
+  GroupNonUniformElect: 333,
+  GroupNonUniformIAdd: 349,
+  GroupNonUniformSMin: 353,
+  GroupNonUniformUMin: 354,
+  GroupNonUniformSMax: 356,
+  GroupNonUniformUMax: 357,
+} as const;
+
+/** The instructions of GLSL.std.450. */
+export const EXTENDED = {
+  RoundEven: 2,
+  Trunc: 3,
+  FAbs: 4,
+  SAbs: 5,
+  Floor: 8,
+  Ceil: 9,
+  Sqrt: 31,
+  FMin: 37,
+  UMin: 38,
+  SMin: 39,
+  FMax: 40,
+  UMax: 41,
+  SMax: 42,
+  FindUMsb: 75,
+} as const;
+
+export const CAPABILITY = {
+  Shader: 1,
+  Float64: 10,
+  StorageImageExtendedFormats: 49,
+  GroupNonUniform: 61,
+  GroupNonUniformArithmetic: 63,
+  StorageBuffer16BitAccess: 4433,
+  StorageBuffer8BitAccess: 4448,
+  SignedZeroInfNanPreserve: 4466,
+} as const;
+
+export const DECORATION = {
+  Block: 2,
+  ArrayStride: 6,
+  BuiltIn: 11,
+  NonWritable: 24,
+  NonReadable: 25,
+  Binding: 33,
+  DescriptorSet: 34,
+  Offset: 35,
+  NoContraction: 42,
+} as const;
+
+export const STORAGE = {
+  UniformConstant: 0,
+  Input: 1,
+  Uniform: 2,
+  Workgroup: 4,
+  Function: 7,
+  StorageBuffer: 12,
+} as const;
+
+export const BUILT_IN = { WorkgroupId: 26, LocalInvocationIndex: 29 } as const;
+
+export const MODE = { LocalSize: 17, SignedZeroInfNanPreserve: 4461 } as const;
+
+export const SCOPE = { Device: 1, Workgroup: 2, Subgroup: 3 } as const;
+
+/** By WebGPU's names. */
+export const IMAGE_FORMATS: Readonly<Record<string, number>> = {
+  r8unorm: 15,
+  r8uint: 39,
+  r8sint: 29,
+  r16uint: 38,
+  r16sint: 28,
+  r32float: 3,
+  r32uint: 33,
+  r32sint: 24,
+  rg8unorm: 13,
+  rg8uint: 37,
+  rg8sint: 27,
+  rg16uint: 36,
+  rg16sint: 26,
+  rg32float: 6,
+  rg32uint: 35,
+  rg32sint: 25,
+  rgba8unorm: 4,
+  rgba8uint: 32,
+  rgba8sint: 23,
+  rgba16uint: 31,
+  rgba16sint: 22,
+  rgba32float: 1,
+  rgba32uint: 30,
+  rgba32sint: 21,
+};
+
+export const VERSION_1_5 = 0x10500;
+export const MAGIC = 0x07230203;
+export const LOGICAL_ADDRESSING = 0;
+export const GLSL_MEMORY_MODEL = 1;
+export const COMPUTE_MODEL = 5;
+export const TWO_DIMENSIONS = 1;
+export const LOD_OPERAND = 2;
+export const REDUCE = 0;
+export const RELAXED = 0;
+export const ORDER_WORKGROUP_MEMORY: number = 0x8 | 0x100;
