@@ -8,3 +8,7 @@ export function nextPowerOfTwo(value: number): number {
   while (power < value) power *= 2;
   return power;
 }
+
+export function roundUp(value: number, multiple: number): number {
+  return Math.ceil(value / multiple) * multiple;
+}

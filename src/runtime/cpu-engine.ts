@@ -4,7 +4,7 @@ import { type Signature, sizeCountOf } from "../base/signature.ts";
 import type { Measurement } from "./call-block.ts";
 import type { Call, Engine, Job } from "./engine.ts";
 import { Forecast } from "./forecast.ts";
-import { refuse } from "./refusals.ts";
+import { checkAttached, takingTurns } from "./turns.ts";
 
 /** One program, as a CPU target has loaded it. Both ways to run give the milliseconds that `main` took. */
 export interface Executable {
@@ -45,13 +45,7 @@ export function createCpuEngine<Program>(
 }
 
 /** Long calls take turns. Each can keep all cores busy, and those that wait take no memory. */
-let latestTurn: Promise<unknown> = Promise.resolve();
-
-function inTurn(action: () => Promise<void>): Promise<void> {
-  const turn = latestTurn.then(action);
-  latestTurn = turn.catch(() => undefined);
-  return turn;
-}
+const inTurn = takingTurns();
 
 /** One program of a pipeline. It decides on how many threads each call runs, and which one leads. */
 class Version {
@@ -78,10 +72,7 @@ class Version {
     const threads = this.#forecast.threadsFor(work, this.#threadLimit);
     if (this.#forecast.isLong(work, threads)) {
       return inTurn(async () => {
-        // A buffer that is gone has no memory, and the program would run over something else's.
-        if ([...call.inputs, ...outputs].some((buffer) => buffer.length === 0)) {
-          refuse("detached-buffer", "A buffer was transferred during the call.", "Wait for the call to settle first.");
-        }
+        checkAttached([...call.inputs, ...outputs]);
         this.#forecast.record(work, threads, await this.executable.runElsewhere(call, outputs, threads));
       });
     }

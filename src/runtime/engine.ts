@@ -19,3 +19,9 @@ export interface Job {
   run(outputs: readonly Samples[]): Promise<void> | undefined;
   runSync(outputs: readonly Samples[]): void;
 }
+
+/** How long a GPU took over one launch. `calotype explain` shows kernels by these names. */
+export interface KernelTiming {
+  readonly kernel: string;
+  readonly milliseconds: number;
+}

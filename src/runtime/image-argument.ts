@@ -1,6 +1,7 @@
 import { ELEMENTS, type PublicElement } from "../base/elements.ts";
 import { MAX_ELEMENTS } from "../base/limits.ts";
 import type { ImageSignature } from "../base/signature.ts";
+import { isPicture, pixelsOf } from "./browser-images.ts";
 import {
   checkElementCount,
   checkExtent,
@@ -29,7 +30,8 @@ export const SHARP_DEPTHS = {
 
 export function imageReader(input: ImageSignature, path: string): Reader {
   const { element, channels } = input;
-  return (value, flat) => {
+  return (given, flat) => {
+    const value = isPicture(given) ? pixelsOf(given, input, path) : given;
     if (!isObject(value)) refuseKind(value, path, "an image, as { data, width, height }");
     const fields = isObject(value.info) && value.width === undefined ? value.info : value;
     const data = checkSamples(reinterpretRaw(value.data, fields, element, path), element, path);

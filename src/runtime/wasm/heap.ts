@@ -17,10 +17,6 @@ const LOCK = 2;
 const TOP = 3;
 const PAGES = 4;
 
-export function roundUp(value: number, multiple: number): number {
-  return Math.ceil(value / multiple) * multiple;
-}
-
 export function createMemory(): WebAssembly.Memory {
   const initial = Math.ceil(LOWEST_ADDRESS / PAGE_BYTES);
   const memory = new WebAssembly.Memory({ initial, maximum: MAX_PAGES, shared: true });

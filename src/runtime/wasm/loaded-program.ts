@@ -1,9 +1,10 @@
+import { roundUp } from "../../base/arithmetic.ts";
 import { SLOT_BYTES } from "../../base/call-block.ts";
 import type { Samples } from "../../base/elements.ts";
 import type { WasmProgram } from "../../base/wasm-abi.ts";
 import { checkStatus, type Measurement, readMeasurement, writeCall, writeScalars } from "../call-block.ts";
 import type { Call } from "../engine.ts";
-import { LINE_BYTES, roundUp } from "./heap.ts";
+import { LINE_BYTES } from "./heap.ts";
 import { copyBytes } from "./node.ts";
 import type { Pool, Registration } from "./pool.ts";
 import type { MainCall } from "./thread.ts";

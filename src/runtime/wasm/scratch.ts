@@ -1,4 +1,5 @@
-import { type Heap, LINE_BYTES, roundUp } from "./heap.ts";
+import { roundUp } from "../../base/arithmetic.ts";
+import { type Heap, LINE_BYTES } from "./heap.ts";
 
 /** Enough for the strips and tiles of a task. Pages that are never touched cost nothing. */
 export const SCRATCH_BYTES = 2 ** 21;
