@@ -8,7 +8,7 @@ import { budgetMs, firstCall, loadWorkload, type TimingOptions } from "./workloa
 export async function benchCommand(file: string, operands: string[], options: TimingOptions): Promise<void> {
   const budget = budgetMs(options);
   const settings = await settingsFromFlags(options);
-  const { traced, args } = await loadWorkload(file, operands, options.size);
+  const { traced, args } = await loadWorkload(file, operands, options);
   const start = performance.now();
   const run = await compileTraced<unknown, object>(traced, settings);
   const compiled = performance.now();

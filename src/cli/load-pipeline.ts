@@ -4,16 +4,26 @@ import { pathToFileURL } from "node:url";
 import { sitesIn } from "../base/caller.ts";
 import { CalotypeError } from "../base/errors.ts";
 import { isPipeline, type TracedPipeline, tracePipeline } from "../language/trace-pipeline.ts";
+import type { Pipeline } from "../language/types.ts";
+import { answerTo, holdFor } from "../runtime/answers.ts";
 import { describe, refuse } from "../runtime/refusals.ts";
 
+export interface Program {
+  /** With the first of each input's formats, and its constants' defaults. */
+  readonly traced: TracedPipeline;
+  tracedFor(args: unknown): TracedPipeline;
+}
+
+export const loadPipeline = async (file: string): Promise<TracedPipeline> => (await loadProgram(file)).traced;
+
 /** Imports and traces a file's default export. Whatever the user's code throws becomes a refusal. */
-export async function loadPipeline(file: string): Promise<TracedPipeline> {
+export async function loadProgram(file: string): Promise<Program> {
   if (!/\.[cm]?[jt]s$/.test(file) || !existsSync(file)) {
     refuse("unreadable-file", `There is no module ${file}.`, "Name the pipeline's .js or .ts file first.");
   }
   try {
     const { default: pipeline } = await import(pathToFileURL(file).href);
-    if (isPipeline(pipeline)) return tracePipeline(pipeline);
+    if (isPipeline(pipeline)) return programOf(pipeline, file);
     refuse(
       "not-a-pipeline",
       `The default export of ${file} is ${describe(pipeline)}.`,
@@ -22,6 +32,19 @@ export async function loadPipeline(file: string): Promise<TracedPipeline> {
   } catch (error) {
     throw asRefusal(error, file);
   }
+}
+
+function programOf(pipeline: Pipeline, file: string): Program {
+  const traced = tracePipeline(pipeline);
+  const tracedFor = (args: unknown): TracedPipeline => {
+    if (holdFor(traced.signature.assumptions ?? [], args)) return traced;
+    try {
+      return tracePipeline(pipeline, (question) => answerTo(question, args));
+    } catch (error) {
+      throw asRefusal(error, file);
+    }
+  };
+  return { traced, tracedFor };
 }
 
 function asRefusal(error: unknown, file: string): CalotypeError {

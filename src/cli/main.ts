@@ -9,7 +9,7 @@ import type { TimingOptions } from "./workload.ts";
 
 const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
 const FILE_HELP = "a JavaScript or TypeScript module whose default export is a pipeline";
-const INPUTS_HELP = "a file for the first image, and name=value for any other input";
+const INPUTS_HELP = "a file for the first image or frame, and name=value for any other input";
 const SCHEDULE_OPTION = ["--schedule <file>", "a schedule that `calotype tune` saved"] as const;
 
 const program = new Command("calotype").description(description).version(version);
@@ -17,19 +17,34 @@ const program = new Command("calotype").description(description).version(version
 // Each command loads its own code, so that help needs neither the compiler nor the image codecs.
 program
   .command("run")
-  .description("run a pipeline on image files")
-  .usage("<file> [input] [name=value...] -o <output> [--target <target>]")
+  .description("run a pipeline on image or video files")
+  .usage("<file> [input] [name=value...] -o <output> [options]")
   .argument("<file>", FILE_HELP)
   .argument("[inputs...]", INPUTS_HELP)
-  .requiredOption("-o, --output <output>", "the file to write: .png, .jpg, .webp, .avif, .tif or .gif")
+  .requiredOption(
+    "-o, --output <output>",
+    "an image (.png, .jpg, …), a video (.y4m, .yuv, .mp4, …), or - for y4m on a pipe",
+  )
   .option("--target <target>", "auto, native, wasm or interpreter", "auto")
   .option(...SCHEDULE_OPTION)
+  .option("--size <size>", "the size of raw input frames, as in 1920x1080")
+  .option("--format <format>", "the pixel format of raw input frames, as in NV12 or yuv420p")
+  .option("--rate <rate>", "the input's frames a second, as in 25 or 30000/1001")
+  .option("--matrix <matrix>", "the input's matrix: bt601, bt709 or bt2020")
+  .option("--range <range>", "the input's range: limited or full")
+  .option("--siting <siting>", "where the input's chroma lies: left, center or topleft")
+  .option("--chroma <filter>", "how video becomes RGB for an image: nearest (the default) or linear")
+  .option("--output-format <format>", "the pixel format of the output video")
+  .option("--raw", "write raw frames, whatever the output's name")
+  .option("--ffmpeg <options>", "output options for ffmpeg, as in '-c:v libx265 -crf 20'")
   .addHelpText(
     "after",
     `
 Examples:
   calotype run sharpen.ts photo.jpg amount=2 -o sharper.jpg
-  calotype run blend.ts front.png back=sky.jpg light.gamma=2.2 -o both.png`,
+  calotype run blend.ts front.png back=sky.jpg light.gamma=2.2 -o both.png
+  calotype run sharpen.ts clip.mp4 -o sharper.mp4
+  calotype run sharpen.ts camera.yuv --size 1920x1080 --format NV12 -o - | ffplay -`,
   )
   .action(async (file: string, operands: string[], options: RunOptions) => {
     const { runCommand } = await import("./run.ts");
@@ -54,6 +69,7 @@ function timingCommand(name: string, summary: string, seconds: string): Command 
     .argument("<file>", FILE_HELP)
     .argument("[inputs...]", INPUTS_HELP)
     .option("--size <size>", "make up the images, frames and arrays not given, as in 1920x1080 or m=512,k=256")
+    .option("--format <format>", "the pixel format of made-up frames, where the pipeline takes several")
     .option("--seconds <seconds>", "how long to measure", seconds)
     .option("--target <target>", "auto, native or wasm", "auto")
     .option("--threads <count>", "the most threads for one call");

@@ -1,18 +1,18 @@
 import { ELEMENTS, isRealElement, type Samples } from "../base/elements.ts";
-import type { ArraySignature, ImageSignature, InputSignature, InputTree } from "../base/signature.ts";
+import type { ArraySignature, FrameSignature, ImageSignature, InputSignature, InputTree } from "../base/signature.ts";
 import { isWholeBetween } from "../runtime/checks.ts";
 import { refuse } from "../runtime/refusals.ts";
 
-export type ImageLoader = (file: string, input: ImageSignature, name: string) => Promise<object>;
+export type FileLoader = (file: string, input: ImageSignature | FrameSignature, name: string) => Promise<object>;
 
 /** Makes up an image, array or frame that no operand gives. */
 export type Inventor = (input: Exclude<InputSignature, { kind: "scalar" | "constant" }>, name: string) => object;
 
-/** Turns `[INPUT] [name=value…]` into a pipeline's argument. Images are loaded in the order of their declaration. */
+/** Turns `[INPUT] [name=value…]` into a pipeline's argument. Files are loaded in the order of their declaration. */
 export async function argumentsFrom(
   operands: readonly string[],
   tree: InputTree,
-  load: ImageLoader,
+  load: FileLoader,
   invent?: Inventor,
 ): Promise<unknown> {
   const texts = textsByName(operands, namedInputs(tree, ""));
@@ -27,20 +27,13 @@ export async function argumentsFrom(
     }
     if (input.kind === "constant") return text === undefined ? undefined : parseConstant(text, input.fallback, name);
     if (invent && text === undefined && input.kind !== "scalar") return invent(input, name);
-    if (input.kind === "frame") {
-      refuse(
-        "unsupported-input",
-        `${name} is a video frame, which no file can supply.`,
-        "Call the pipeline from code.",
-      );
-    }
     if (text === undefined) {
       if (input.kind === "scalar" && input.fallback !== undefined) return undefined;
-      const example = { scalar: "NUMBER", image: "FILE", array: "[NUMBER,…]" }[input.kind];
+      const example = { scalar: "NUMBER", image: "FILE", frame: "FILE", array: "[NUMBER,…]" }[input.kind];
       refuse("missing-argument", `The pipeline needs ${name}.`, `Add ${name}=${example}.`);
     }
     if (input.kind === "scalar") return parseNumber(text, name);
-    return input.kind === "image" ? load(text, input, name) : parseArray(text, input, name);
+    return input.kind === "array" ? parseArray(text, input, name) : load(text, input, name);
   }
 
   return build(tree, "");
@@ -65,12 +58,15 @@ function textsByName(operands: readonly string[], inputs: readonly [string, Inpu
   for (const operand of operands) {
     // A slash before the equals sign makes the operand a path.
     const [, key, text = operand] = /^([^=/\\]+)=(.*)$/s.exec(operand) ?? [];
-    const name = key?.replace(/\[(\d+)\]/g, ".$1") ?? inputs.find(([, input]) => input.kind === "image")?.[0];
+    const name =
+      key?.replace(/\[(\d+)\]/g, ".$1") ?? inputs.find(([, { kind }]) => kind === "image" || kind === "frame")?.[0];
     if (name === undefined || !names.includes(name)) {
       const leaves = inputs.filter(([, input]) => input.kind !== "list" && input.kind !== "record");
       refuse(
         "unknown-argument",
-        key === undefined ? `The pipeline takes no image, but got ${operand}.` : `The pipeline has no input ${key}.`,
+        key === undefined
+          ? `The pipeline takes no image or frame, but got ${operand}.`
+          : `The pipeline has no input ${key}.`,
         `Its inputs are: ${leaves.map(([leaf]) => leaf).join(", ") || "none"}.`,
       );
     }
@@ -79,7 +75,7 @@ function textsByName(operands: readonly string[], inputs: readonly [string, Inpu
       refuse(
         "repeated-argument",
         `${operand} sets ${name}, but ${rival} is already ${texts.get(rival)}.`,
-        "Set each input once. Only the first image goes without a name: give the others as name=value.",
+        "Set each input once. Only the first image or frame goes without a name: give the others as name=value.",
       );
     }
     texts.set(name, text);

@@ -1,8 +1,8 @@
 import type { ImageSignature, OutputTree } from "../base/signature.ts";
-import { isPictureType, type Picture } from "../io/picture.ts";
+import { isPictureType, type PictureType } from "../io/picture.ts";
 import { refuse } from "../runtime/refusals.ts";
 
-export function pictureTypeOf(type: ImageSignature | OutputTree, name: string): Pick<Picture, "element" | "channels"> {
+export function pictureTypeOf(type: ImageSignature | OutputTree, name: string): PictureType {
   if (type.kind === "image" && isPictureType(type)) return type;
   const given = type.kind === "image" ? `a ${type.channels}-channel ${type.element} image` : `of kind ${type.kind}`;
   refuse(

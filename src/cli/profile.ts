@@ -18,7 +18,7 @@ export async function profileCommand(file: string, operands: string[], options: 
   if (settings.target === "interpreter") {
     refuse("bad-option", "The interpreter has no stages to profile.", "Choose another target.");
   }
-  const { traced, args } = await loadWorkload(file, operands, options.size);
+  const { traced, args } = await loadWorkload(file, operands, options);
   let latest: Instrumented | undefined;
   const watcher: Watcher = {
     instrument(program) {

@@ -5,8 +5,9 @@ import { checkElementCount, checkExtent } from "../runtime/checks.ts";
 import { refuse } from "../runtime/refusals.ts";
 import type { Inventor } from "./operands.ts";
 
-/** `size` is `WIDTHxHEIGHT`, or named extents of arrays as in `m=64,k=32`, or both with a comma between. */
-export function inventorFor(size: string | undefined): Inventor {
+/** `size` is `WIDTHxHEIGHT`, or named extents of arrays as in `m=64,k=32`, or both with a comma between.
+ * A frame has the format `wanted`, or else the first that it declares. */
+export function inventorFor(size: string | undefined, wanted?: FrameFormatName): Inventor {
   const extents = parseSize(size);
   return (input, name) => {
     const extent = (key: string, hint: string): number =>
@@ -23,9 +24,9 @@ export function inventorFor(size: string | undefined): Inventor {
       const row = width * input.channels;
       return { width, height, data: paint(input.element, checkElementCount(row * height, name), row) };
     }
-    const format = FRAME_FORMATS[input.format as FrameFormatName];
-    const length = checkElementCount(packPlanes(format, width, height).length, name);
-    return { format: input.format, width, height, data: paint(format.element, length, width) };
+    const format = wanted ?? (input.format as FrameFormatName);
+    const length = checkElementCount(packPlanes(FRAME_FORMATS[format], width, height).length, name);
+    return { format, width, height, data: paint(FRAME_FORMATS[format].element, length, width) };
   };
 }
 

@@ -14,7 +14,7 @@ import { firstCall, loadWorkload } from "./workload.ts";
 process.once("disconnect", () => process.exit());
 const [{ file, operands, options }] = (await once(process, "message")) as [Setup];
 const settings = await settingsFromFlags(options);
-const { traced, args } = await loadWorkload(file, operands, options.size);
+const { traced, args } = await loadWorkload(file, operands, options);
 const fromReals = usesReals(traced.graph);
 
 async function prepare(schedule?: SavedSchedule): Promise<{ result: object; again(): Promise<unknown> }> {

@@ -26,7 +26,7 @@ export async function tuneCommand(file: string, operands: string[], options: Tun
   if (settings.target === "interpreter")
     refuse("bad-option", "The interpreter takes no schedule.", "Choose another target.");
   const path = options.output ?? file.replace(/\.\w+$/, ".schedule.json");
-  const { traced, args } = await loadWorkload(file, operands, options.size);
+  const { traced, args } = await loadWorkload(file, operands, options);
   if (!path.endsWith(".json")) refuse("bad-option", `The schedule would be saved as ${path}.`, "Name a .json file.");
   writing(path, () => accessSync(dirname(path), constants.W_OK));
   // A bad argument is refused here, where its message can be shown.

@@ -1,18 +1,18 @@
-import { convertPicture } from "../io/picture.ts";
-import { readPicture } from "../io/read-picture.ts";
 import type { TracedPipeline } from "../language/trace-pipeline.ts";
 import { refuse } from "../runtime/refusals.ts";
 import type { Runner } from "../runtime/runner.ts";
-import { loadPipeline } from "./load-pipeline.ts";
+import { loadProgram } from "./load-pipeline.ts";
 import { argumentsFrom } from "./operands.ts";
-import { pictureTypeOf } from "./picture-type.ts";
-import { warn } from "./report.ts";
-import type { CompileFlags } from "./settings.ts";
+import { type CompileFlags, settingsFromFlags } from "./settings.ts";
+import { Sources } from "./sources.ts";
 import { inventorFor } from "./synthetic.ts";
+import { Conversions } from "./video/conversions.ts";
+import { parseFormat } from "./video/flags.ts";
 
 /** The options of the commands that time a pipeline. */
 export interface TimingOptions extends CompileFlags {
   readonly size?: string;
+  readonly format?: string;
   readonly seconds: string;
 }
 
@@ -21,19 +21,20 @@ export interface Workload {
   readonly args: unknown;
 }
 
-export async function loadWorkload(file: string, operands: readonly string[], size?: string): Promise<Workload> {
-  const invent = inventorFor(size);
-  const traced = await loadPipeline(file);
-  const args = await argumentsFrom(
-    operands,
-    traced.signature.inputs,
-    async (path, input, name) => {
-      const { element, channels } = pictureTypeOf(input, name);
-      return convertPicture(await readPicture(path, warn), element, channels);
-    },
-    invent,
+/** A video stands for its first frame. */
+export async function loadWorkload(
+  file: string,
+  operands: readonly string[],
+  options: TimingOptions,
+): Promise<Workload> {
+  const { traced, tracedFor } = await loadProgram(file);
+  const invent = inventorFor(options.size, parseFormat("format", options.format));
+  const conversions = new Conversions(await settingsFromFlags({ target: options.target }), "nearest");
+  const sources = new Sources(traced.signature, { colorSpace: {} }, conversions);
+  const args = await argumentsFrom(operands, traced.signature.inputs, sources.load, invent).finally(() =>
+    sources.close(),
   );
-  return { traced, args };
+  return { traced: tracedFor(args), args };
 }
 
 /** Makes a first call, and gives its result and a function that repeats the call into it. */

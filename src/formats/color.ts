@@ -80,7 +80,7 @@ export function completeColorSpace(format: FrameFormat, stated: Partial<FullColo
 
 const WEBCODECS_NAMES: Readonly<Record<string, Readonly<Record<string, string>>>> = {
   matrix: { bt601: "smpte170m", bt2020: "bt2020-ncl" },
-  transfer: { srgb: "iec61966-2-1", bt601: "smpte170m", bt2020: "bt709" },
+  transfer: { srgb: "iec61966-2-1", bt601: "smpte170m", bt2020: "bt709", "bt2020-10": "bt709", "bt2020-12": "bt709" },
   primaries: { srgb: "bt709", bt601: "smpte170m", "display-p3": "smpte432" },
 };
 

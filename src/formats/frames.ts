@@ -111,6 +111,17 @@ export const FRAME_FORMATS = {
   BGRA: row("bgra", 444, 8, { ffmpeg: "bgra", webCodecs }),
   RGBX: row("rgbx", 444, 8, { ffmpeg: "rgb0", webCodecs }),
   BGRX: row("bgrx", 444, 8, { ffmpeg: "bgr0", webCodecs }),
+  // The rest of what WebCodecs knows.
+  I422P12: row("y/u/v", 422, 12, { ffmpeg: "yuv422p12le", y4m: "422p12", webCodecs }),
+  I444P12: row("y/u/v", 444, 12, { ffmpeg: "yuv444p12le", y4m: "444p12", webCodecs }),
+  I422A: row("y/u/v/a", 422, 8, { ffmpeg: "yuva422p", webCodecs }),
+  I444A: row("y/u/v/a", 444, 8, { ffmpeg: "yuva444p", y4m: "444alpha", webCodecs }),
+  I420AP10: row("y/u/v/a", 420, 10, { ffmpeg: "yuva420p10le", webCodecs }),
+  I422AP10: row("y/u/v/a", 422, 10, { ffmpeg: "yuva422p10le", webCodecs }),
+  I444AP10: row("y/u/v/a", 444, 10, { ffmpeg: "yuva444p10le", webCodecs }),
+  I420AP12: row("y/u/v/a", 420, 12, { webCodecs }),
+  I422AP12: row("y/u/v/a", 422, 12, { ffmpeg: "yuva422p12le", webCodecs }),
+  I444AP12: row("y/u/v/a", 444, 12, { ffmpeg: "yuva444p12le", webCodecs }),
 } as const satisfies Record<string, FrameFormat>;
 
 export type FrameFormatName = keyof typeof FRAME_FORMATS;
@@ -135,18 +146,21 @@ export interface PlanePlacement {
   readonly rows: number;
 }
 
-/** The default layout: the planes one after another, with no padding. */
+/** The default layout: the planes one after another, with no padding but what the alignments, in elements, need. */
 export function packPlanes(
   format: FrameFormat,
   width: number,
   height: number,
+  baseAlignment = 1,
+  strideAlignment = 1,
 ): { planes: PlanePlacement[]; length: number } {
   let length = 0;
   const planes = format.planes.map(({ samples, blockWidth, blockHeight }) => {
-    const stride = Math.ceil(width / blockWidth) * samples.length;
-    const placement = { offset: length, stride, rows: Math.ceil(height / blockHeight) };
-    length += stride * placement.rows;
-    return placement;
+    const offset = Math.ceil(length / baseAlignment) * baseAlignment;
+    const stride = Math.ceil((Math.ceil(width / blockWidth) * samples.length) / strideAlignment) * strideAlignment;
+    const rows = Math.ceil(height / blockHeight);
+    length = offset + stride * rows;
+    return { offset, stride, rows };
   });
   return { planes, length };
 }

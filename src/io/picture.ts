@@ -1,7 +1,7 @@
 import { ELEMENTS, type PublicElement, type Samples } from "../base/elements.ts";
 
 /** The element types whose values have an agreed meaning as brightness, and the value of white in each. */
-const WHITE = { u8: 255, u16: 65535, f32: 1, f64: 1 } as const;
+export const WHITE = { u8: 255, u16: 65535, f32: 1, f64: 1 } as const;
 
 export type PictureElement = keyof typeof WHITE;
 
@@ -13,6 +13,8 @@ export interface Picture {
   readonly height: number;
   readonly channels: number;
 }
+
+export type PictureType = Pick<Picture, "element" | "channels">;
 
 export function isPictureType<Type extends { element: PublicElement; channels: number }>(
   type: Type,

@@ -1,8 +1,22 @@
-import { readFile } from "node:fs/promises";
+import { readFile, stat } from "node:fs/promises";
 import sharp from "sharp";
 import { CalotypeError } from "../base/errors.ts";
 import { reasonOf } from "./file-errors.ts";
 import type { Picture } from "./picture.ts";
+import { isPictureName } from "./write-picture.ts";
+
+/** Goes by the name, and then by the contents. What can be read only once is taken for a picture. */
+export async function isPicture(path: string): Promise<boolean> {
+  if (isPictureName(path) || /\.svgz?$/i.test(path)) return true;
+  const status = await stat(path).catch(() => undefined);
+  if (!status?.isFile()) return status !== undefined && !status.isDirectory();
+  return sharp(path)
+    .metadata()
+    .then(
+      () => true,
+      () => false,
+    );
+}
 
 /** Decodes a file to upright sRGB, with alpha if it has any, at the file's own depth. */
 export async function readPicture(path: string, warn: (message: string) => void): Promise<Picture> {

@@ -37,14 +37,19 @@ const FORMATS: readonly FileFormat[] = [
   { extensions: [".gif"], holdsAlpha: true, holds16Bits: false, encode: (image) => image.gif() },
 ];
 
+const formatOf = (path: string): FileFormat | undefined =>
+  FORMATS.find(({ extensions }) => extensions.includes(extname(path).toLowerCase()));
+
+export const isPictureName = (path: string): boolean => formatOf(path) !== undefined;
+
 /** Checks the path's extension at once, and gives a function that writes the whole file or leaves it as it was. */
 export function pictureWriter(path: string, warn: (message: string) => void): (picture: Picture) => Promise<void> {
-  const format = FORMATS.find(({ extensions }) => extensions.includes(extname(path).toLowerCase()));
+  const format = formatOf(path);
   if (!format) {
     throw new CalotypeError({
       code: "unknown-file-format",
       message: `Cannot tell a file format from the name ${path}.`,
-      remedy: `End it in one of ${FORMATS.flatMap(({ extensions }) => extensions).join(" ")}.`,
+      remedy: `End it in one of ${FORMATS.flatMap(({ extensions }) => extensions).join(" ")}, or for video .y4m .yuv .mp4 .mkv.`,
     });
   }
   return async (picture) => {

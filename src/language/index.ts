@@ -3,6 +3,7 @@ export { type FrameDefinition, toFrame } from "./frames/output.ts";
 export { func } from "./func.ts";
 export type { ArrayInput, ConstantInput, FrameInput, ImageInput, Inputs, ScalarInput } from "./inputs.ts";
 export { array, constant, frame, image, scalar } from "./inputs.ts";
+export { convertPrimaries, fromLinear, toLinear } from "./light.ts";
 export { type OutputOptions, toArray, toImage } from "./outputs.ts";
 export { type Range, range } from "./ranges.ts";
 export { maximum, minimum, sum } from "./reductions.ts";

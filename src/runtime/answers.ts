@@ -1,6 +1,6 @@
 import { ELEMENTS, type PublicElement } from "../base/elements.ts";
 import { jsonOf } from "../base/json.ts";
-import type { Answer, Question } from "../base/signature.ts";
+import type { Answer, Assumption, Question } from "../base/signature.ts";
 import type { ColorField } from "../formats/color.ts";
 import type { FrameFormatName } from "../formats/frames.ts";
 import { type Fields, isObject, tagOf } from "./checks.ts";
@@ -47,6 +47,9 @@ export function answerTo(question: Question, args: unknown): Answer {
     ? refuse("wrong-element-type", `${nameOf(path)} holds ${evident}, ${declared}`, remedy)
     : refuse("wrong-channels", `${nameOf(path)} has ${describe(evident)} channels, ${declared}`, remedy);
 }
+
+export const holdFor = (assumptions: readonly Assumption[], args: unknown): boolean =>
+  assumptions.every(({ question, answer }) => answerTo(question, args) === answer);
 
 const fieldsOf = (image: Fields): Fields => (isObject(image.info) && image.width === undefined ? image.info : image);
 

@@ -1,5 +1,5 @@
 import type { Answer, Assumption, Question, Signature } from "../base/signature.ts";
-import { answerTo } from "./answers.ts";
+import { answerTo, holdFor } from "./answers.ts";
 import { refuseVideoFrames, videoFrameReader } from "./frames/video-frame.ts";
 import type { Runner } from "./runner.ts";
 
@@ -57,9 +57,7 @@ export function withVariants<First extends AnyRunner>(
   const variants: Variant[] = [{ assumptions, ready: () => first, readySync: () => first }];
 
   function variantFor(args: unknown): Variant {
-    const index = variants.findIndex((each) =>
-      each.assumptions.every(({ question, answer }) => answerTo(question, args) === answer),
-    );
+    const index = variants.findIndex((each) => holdFor(each.assumptions, args));
     if (index === 0) return variants[0];
     const [variant] = index > 0 ? variants.splice(index, 1) : [variantOf(retrace((asked) => answerTo(asked, args)))];
     if (variants.unshift(variant) > MOST_VARIANTS) variants.pop();

@@ -7,7 +7,10 @@ const LAYOUTS = Object.fromEntries(
    YUYV yuyv 2 1 8 0; UYVY uyvy 2 1 8 0; YVYU yvyu 2 1 8 0; VYUY vyuy 2 1 8 0; VUYA vuya 1 1 8 0;
    P010 y/uv 2 2 10 6; P016 y/uv 2 2 16 0; I420P10 y/u/v 2 2 10 0; I422P10 y/u/v 2 1 10 0; I444P10 y/u/v 1 1 10 0;
    I420P12 y/u/v 2 2 12 0; Y210 yuyv 2 1 10 6; GRAY y 1 1 8 0;
-   RGBA rgba 1 1 8 0; BGRA bgra 1 1 8 0; RGBX rgbx 1 1 8 0; BGRX bgrx 1 1 8 0`
+   RGBA rgba 1 1 8 0; BGRA bgra 1 1 8 0; RGBX rgbx 1 1 8 0; BGRX bgrx 1 1 8 0;
+   I422P12 y/u/v 2 1 12 0; I444P12 y/u/v 1 1 12 0; I422A y/u/v/a 2 1 8 0; I444A y/u/v/a 1 1 8 0;
+   I420AP10 y/u/v/a 2 2 10 0; I422AP10 y/u/v/a 2 1 10 0; I444AP10 y/u/v/a 1 1 10 0;
+   I420AP12 y/u/v/a 2 2 12 0; I422AP12 y/u/v/a 2 1 12 0; I444AP12 y/u/v/a 1 1 12 0`
     .split(";")
     .map((row) => row.trim().split(" "))
     .map(([name, order, ...numbers]) => [name, [order.split("/"), ...numbers.map(Number)]]),

@@ -2,31 +2,19 @@ import { type FullColorSpace, SITINGS } from "../../formats/color.ts";
 import type { FrameFormat } from "../../formats/frames.ts";
 import * as ir from "../../ir/build.ts";
 import type { Expr } from "../../ir/expr.ts";
-import type { Numeric } from "../../trace/values.ts";
+import { choose } from "../../trace/merge.ts";
+import { type Numeric, recordTruth, VARYING } from "../../trace/values.ts";
 import { over, weightedSum } from "../formulas.ts";
 
 // Between chroma at its own resolution and chroma at every pixel.
 
 export type ChromaFilter = "nearest" | "linear";
 
-/** Where a value is read along one axis, and its whole weight. */
-type Tap = readonly [position: Expr, weight: number];
-
 type Grid = (at: readonly Expr[]) => Numeric;
 
-/** Integer samples are added exactly, and divided once. */
-function filter(grid: Grid, [across, down]: readonly (readonly Tap[])[]): Numeric {
-  const weightsOf = (taps: readonly Tap[]): number[] => taps.map(([, weight]) => weight);
-  const column = (x: Expr): Numeric =>
-    weightedSum(
-      weightsOf(down),
-      down.map(([y]) => grid([x, y])),
-    );
-  const sum = weightedSum(
-    weightsOf(across),
-    across.map(([x]) => column(x)),
-  );
-  const total = [across, down].reduce((product, taps) => product * weightsOf(taps).reduce((a, b) => a + b), 1);
+/** Integer samples are added exactly along both axes, and divided once. */
+function mean(sum: Numeric, weights: readonly (readonly number[])[]): Numeric {
+  const total = weights.reduce((product, each) => product * each.reduce((a, b) => a + b), 1);
   return total === 1 ? sum : over(sum, total);
 }
 
@@ -43,18 +31,22 @@ export function reconstructed(
   colorSpace: FullColorSpace,
   kind: ChromaFilter,
 ): Numeric {
-  const tapsAlong = (position: Expr, axis: number): Tap[] => {
-    if (chroma[axis] === 1) return [[position, 1]];
-    const own = ir.div(position, 2);
-    if (kind === "nearest") return [[own, 1]];
-    const parity = ir.mod(position, 2);
-    const [other, weight] = isCentred(colorSpace, axis) ? [ir.sub(ir.mul(parity, 2), 1), 3] : [parity, 1];
-    return [
-      [own, weight],
-      [held(ir.add(own, other), size[axis]), 1],
-    ];
+  const own = at.map((position, axis) => (chroma[axis] === 1 ? position : ir.div(position, 2)));
+  if (kind === "nearest") return plane(own);
+  const weightsAlong = (axis: number): number[] =>
+    chroma[axis] === 1 ? [1] : [isCentred(colorSpace, axis) ? 3 : 1, 1];
+  // Reading both neighbours and choosing by parity keeps loads regular, where a computed position would gather.
+  const along = (axis: number, read: (position: Expr) => Numeric): Numeric => {
+    if (chroma[axis] === 1) return read(own[axis]);
+    const beside = (step: number): Numeric => read(step ? held(ir.add(own[axis], step), size[axis]) : own[axis]);
+    const isOdd = recordTruth(ir.eq(ir.mod(at[axis], 2), 1), VARYING);
+    const other = choose(isOdd, beside(1), beside(isCentred(colorSpace, axis) ? -1 : 0));
+    return weightedSum(weightsAlong(axis), [beside(0), other]);
   };
-  return filter(plane, at.map(tapsAlong));
+  return mean(
+    along(0, (x) => along(1, (y) => plane([x, y]))),
+    [0, 1].map(weightsAlong),
+  );
 }
 
 /** The chroma sample `at`, from a grid of `size` pixels: the block's mean if it is centred, and [1 2 1] / 4 if not. */
@@ -65,10 +57,15 @@ export function decimated(
   { chroma }: FrameFormat,
   colorSpace: FullColorSpace,
 ): Numeric {
-  const tapsAlong = (position: Expr, axis: number): Tap[] => {
-    if (chroma[axis] === 1) return [[position, 1]];
-    const [first, weights] = isCentred(colorSpace, axis) ? [0, [1, 1]] : [-1, [1, 2, 1]];
-    return weights.map((weight, index) => [held(ir.add(ir.mul(position, 2), first + index), size[axis]), weight]);
+  const weights = chroma.map((step, axis) => (step === 1 ? [1] : isCentred(colorSpace, axis) ? [1, 1] : [1, 2, 1]));
+  const along = (axis: number, read: (position: Expr) => Numeric): Numeric => {
+    if (chroma[axis] === 1) return read(at[axis]);
+    const first = 2 - weights[axis].length;
+    const taps = weights[axis].map((_, index) => held(ir.add(ir.mul(at[axis], 2), first + index), size[axis]));
+    return weightedSum(weights[axis], taps.map(read));
   };
-  return filter(pixels, at.map(tapsAlong));
+  return mean(
+    along(0, (x) => along(1, (y) => pixels([x, y]))),
+    weights,
+  );
 }
