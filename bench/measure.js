@@ -2,6 +2,7 @@
 // Usage: node measure.js ENGINE[:VARIANT] WORKLOAD SIZE time|check
 import { loadCase } from "./cases.js";
 import { isInstalled } from "./engines/toolbox.js";
+import { isVideoCase, loadVideoCase } from "./video-cases.js";
 
 const WARM_UP_MS = 200;
 const TIMED_MS = 500;
@@ -20,18 +21,19 @@ async function measure(engineName, name, size, mode) {
   const [engine, variant] = engineName.split(":");
   if (!isInstalled(engine)) return { absent: true };
   const { prepare } = await import(`./engines/${engine}.js`);
-  const testCase = loadCase(name, size);
+  const testCase = (isVideoCase(name) ? loadVideoCase : loadCase)(name, size);
   const job = await prepare(testCase, variant);
   if (!job) return { unoffered: true };
   await job.run();
   const result = { compileMs: job.compileMs };
-  if (mode === "time") {
+  if (mode === "time" && job.time) result.ms = job.time();
+  else if (mode === "time") {
     await medianMs(job.run, WARM_UP_MS, 2);
     result.ms = await medianMs(job.run, TIMED_MS, 5);
   }
   const data = await job.data();
   const excused = job.approximate && data.length === testCase.output.length;
-  return { ...result, [excused ? "differs" : "fault"]: testCase.fault(data) };
+  return { ...result, error: testCase.errorOf?.(data), [excused ? "differs" : "fault"]: testCase.fault(data) };
 }
 
 const result = await measure(...process.argv.slice(2)).catch((error) => ({ fault: error.message.split("\n")[0] }));

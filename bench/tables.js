@@ -9,24 +9,24 @@ import { measure, race } from "./race.js";
 const TARGETS = ["native", "wasm"];
 const OURS = TARGETS.map((target) => `calotype:${target}`);
 
-const row = (cells) => console.log(`| ${cells.join(" | ")} |`);
+export const row = (cells) => console.log(`| ${cells.join(" | ")} |`);
 const figure = (value) => String(Number(value.toPrecision(3)));
-const ratio = (value) => (Number.isFinite(value) ? value.toFixed(2) : "");
+export const ratio = (value) => (Number.isFinite(value) ? value.toFixed(2) : "");
 const geometricMean = (values) => Math.exp(values.reduce((total, value) => total + Math.log(value), 0) / values.length);
 
-function begin(title, columns) {
+export function begin(title, columns) {
   console.log(`\n### ${title}\n`);
   row(["Workload", ...columns]);
   console.log(`|---|${"--:|".repeat(columns.length)}`);
 }
 
-function timeCell({ absent, unoffered, fault, differs, ms }) {
+export function timeCell({ absent, unoffered, fault, differs, ms }) {
   if (absent) return "not installed";
   if (fault) return "failed";
   return unoffered ? "" : `${differs ? "≈" : ""}${figure(ms)}`;
 }
 
-function summarize(what, ratios, worstOf) {
+export function summarize(what, ratios, worstOf) {
   const known = ratios.filter(Number.isFinite);
   if (known.length === 0) return console.log(`\n${what}: nothing could be compared.`);
   const [mean, worst] = [geometricMean(known), worstOf(...known)].map(ratio);

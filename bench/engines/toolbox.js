@@ -11,6 +11,7 @@ export const need = createRequire(join(cache, "index.js"));
 const PROOFS = {
   halide: process.env.HALIDE_ROOT ?? "/usr/include/halide14",
   libyuv: "/usr/share/doc/libyuv0",
+  ffmpeg: "/usr/bin/ffmpeg",
   opencv: "conda/include/opencv5",
   blas: "conda/lib/libopenblas.so.0",
   opencvjs: "node_modules/@techstark/opencv-js",
