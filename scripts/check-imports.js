@@ -20,7 +20,7 @@ const ALLOWED = {
   tune: ["ir", "schedule"],
   llvm: [],
   runtime: ["formats"],
-  api: ["ir", "interpreter", "language", "compiler", "llvm", "runtime"],
+  api: ["ir", "interpreter", "language", "emit", "compiler", "llvm", "runtime"],
   ".": ["formats", "transform", "trace", "language", "runtime", "api"],
   io: ["formats"],
   cli: [".", "formats", "language", "schedule", "emit", "compiler", "tune", "llvm", "runtime", "api", "io"],

@@ -5,6 +5,7 @@ import type { Graph, Stage } from "../ir/graph.ts";
 import { between, clampRange, magnitude } from "../ir/range.ts";
 import { mapRoots, stagesOf } from "../ir/stages.ts";
 import { finder, folder } from "../ir/traverse.ts";
+import type { RealType } from "../ir/types.ts";
 import type { Variant } from "./assumptions.ts";
 
 /** The widest range that fits, with ends that doubles hold exactly. */
@@ -30,23 +31,24 @@ export function isTooWide({ type, range }: Expr): boolean {
 
 /**
  * Refuses or checks each integer operation whose result may not fit 64 bits. A checked `a * b` becomes
- * `within(|f64(a) * f64(b)| <= TRUSTED ? a * b : TRUSTED)`, so the product may be computed modulo 2⁶⁴.
+ * `within(|f64(a) * f64(b)| <= TRUSTED ? a * b : TRUSTED)`, so the product may be computed modulo 2⁶⁴. A target
+ * without f64 estimates in f32.
  */
-export function checkOverflow(graph: Graph, variant: Variant): Graph {
+export function checkOverflow(graph: Graph, variant: Variant, real: RealType = "f64"): Graph {
   const replaced = new Map<Stage, Stage>();
   for (const stage of stagesOf(graph)) {
     const fault = overflowFault(stage);
     const check = folder<Expr>((old, args) => {
       const node =
         old.op === "call" ? call(replaced.get(old.stage) as Stage, old.component, args) : withArgs(old, args);
-      const estimate = isTooWide(node) ? estimateOf(node) : undefined;
+      const estimate = isTooWide(node) ? estimateOf(node, real) : undefined;
       if (!estimate) return node;
       const { min, max } = clampRange(node.range, between(-LIMIT, LIMIT));
       const isRefused = min === max || (variant === "fast" && node.free.length > 0 && !isAccumulated(node));
       if (isRefused) throw tooWide(node, fault);
       return within(select(le(abs(estimate), TRUSTED), node, TRUSTED), min, max, fault);
     });
-    replaced.set(stage, withBinEstimates(mapRoots(stage, check)));
+    replaced.set(stage, withBinEstimates(mapRoots(stage, check), real));
   }
   const outputs = graph.outputs.map((output) => ({ ...output, stage: replaced.get(output.stage) as Stage }));
   return { ...graph, outputs };
@@ -65,8 +67,8 @@ const isAccumulated: (node: Expr) => boolean = finder((node) => {
 });
 
 /** A double near the result's size, or above it. Operations that cannot outgrow their operands have none. */
-function estimateOf(node: Expr): Expr | undefined {
-  const operands = (): Expr[] => node.args.map((arg) => toReal("f64", arg));
+function estimateOf(node: Expr, real: RealType): Expr | undefined {
+  const operands = (): Expr[] => node.args.map((arg) => toReal(real, arg));
   switch (node.op) {
     case "add":
     case "sub":
@@ -76,18 +78,18 @@ function estimateOf(node: Expr): Expr | undefined {
       return apply(node.op, operands());
     case "shl": {
       const [value, count] = operands();
-      return mul(value, apply("pow", [constant("f64", 2), count]));
+      return mul(value, apply("pow", [constant(real, 2), count]));
     }
     case "pick": {
       const [sum] = node.args;
       if (sum.op !== "reduce" || sum.reducer !== "add") return undefined;
       const [from, to, ...terms] = sum.args;
-      return reduce("add", sum.variable, from, to, [sizeOf(terms[node.component])])[0];
+      return reduce("add", sum.variable, from, to, [sizeOf(terms[node.component], real)])[0];
     }
     case "call": {
       const { stage, component, args } = node;
       if (stage.kind !== "scatter") return undefined;
-      return call(stage, stage.values.indexOf(sizeOf(stage.values[component])), args);
+      return call(stage, stage.values.indexOf(sizeOf(stage.values[component], real)), args);
     }
     default:
       return undefined;
@@ -95,13 +97,13 @@ function estimateOf(node: Expr): Expr | undefined {
 }
 
 /** Sums are estimated by their terms' sizes, because cancellation would leave the estimate's error without a bound. */
-function sizeOf(term: Expr): Expr {
-  return abs(toReal("f64", term));
+function sizeOf(term: Expr, real: RealType): Expr {
+  return abs(toReal(real, term));
 }
 
 /** Adds an estimate beside each component of a scatter whose bins may overflow. */
-function withBinEstimates(stage: Stage): Stage {
+function withBinEstimates(stage: Stage, real: RealType): Stage {
   if (stage.kind !== "scatter") return stage;
   const wide = stage.values.filter((_, component) => isTooWide(call(stage, component, stage.variables)));
-  return wide.length === 0 ? stage : { ...stage, values: [...stage.values, ...wide.map(sizeOf)] };
+  return wide.length === 0 ? stage : { ...stage, values: [...stage.values, ...wide.map((term) => sizeOf(term, real))] };
 }

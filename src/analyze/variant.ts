@@ -1,6 +1,7 @@
 import type { Refusal } from "../base/errors.ts";
 import type { Expr } from "../ir/expr.ts";
 import type { Graph } from "../ir/graph.ts";
+import type { RealType } from "../ir/types.ts";
 import { assume, type Variant } from "./assumptions.ts";
 import { dischargeChecks } from "./discharge-checks.ts";
 import { lowerChecks } from "./faults.ts";
@@ -18,9 +19,9 @@ export interface PreparedVariant {
 }
 
 /** Turns a traced graph into one that the back end can compile. */
-export function prepareVariant(traced: Graph, variant: Variant): PreparedVariant {
+export function prepareVariant(traced: Graph, variant: Variant, widestReal: RealType = "f64"): PreparedVariant {
   const assumptions = assume(traced, variant);
-  const bounded = checkOverflow(guardLoops(refineRanges(assumptions.graph)), variant);
+  const bounded = checkOverflow(guardLoops(refineRanges(assumptions.graph)), variant, widestReal);
   const { graph, conditions } = dischargeChecks(bounded, variant);
   return { ...lowerChecks(graph), fits: assumptions.entryTest(conditions) };
 }

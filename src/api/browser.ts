@@ -8,4 +8,5 @@ const refusing = (target: string, other: string) => async (): Promise<never> => 
 
 export const HOST_BACKENDS: typeof Node.HOST_BACKENDS = {
   native: refusing("native", "wasm"),
+  vulkan: refusing("vulkan", "webgpu"),
 };

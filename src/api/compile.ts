@@ -2,6 +2,8 @@ import { CalotypeError } from "../base/errors.ts";
 import { isUnavailable, warnOnce } from "../base/support.ts";
 import { isPipeline, type TracedPipeline, tracePipeline } from "../language/trace-pipeline.ts";
 import type { Arguments, Pipeline, Result } from "../language/types.ts";
+import { refuseSync } from "../runtime/call-options.ts";
+import type { Global } from "../runtime/call-types.ts";
 import { describe, refuse } from "../runtime/refusals.ts";
 import { createRunner, type Runner } from "../runtime/runner.ts";
 import { withVariants } from "../runtime/variants.ts";
@@ -14,12 +16,15 @@ export interface Compiled<Args, Value> extends Runner<Args, Value> {
   readonly target: RealTarget;
   /** Whether a saved schedule is in use. */
   readonly tuned: boolean;
+  /** On `webgpu`, the device that runs it, which is where a texture must be made to serve as an argument. */
+  readonly device?: Global<"GPUDevice">;
 }
 
 /** Loaded on demand, so that a module that only declares pipelines does not wait for the compiler. */
-const BACKENDS: Record<RealTarget, () => Promise<Backend>> = {
+export const BACKENDS: Record<RealTarget, () => Promise<Backend>> = {
   ...HOST_BACKENDS,
   wasm: () => import("./wasm-backend.ts"),
+  webgpu: () => import("./webgpu-backend.ts"),
   interpreter: () => import("./interpreter-backend.ts"),
 };
 
@@ -39,11 +44,10 @@ export async function compile<P extends Pipeline>(
   return withVariants(first, traced.signature, (oracle) => {
     const variant = tracePipeline(pipeline, oracle);
     const { signature } = variant;
-    const buildSync = (): Runner<unknown, unknown> => {
-      const engine = backend.createEngineSync?.(variant, { ...same, schedule: undefined });
-      if (engine) return createRunner(signature, engine);
-      refuse("bad-option", `The target ${first.target} cannot run a call at once.`, "Use `await run(args)`.");
-    };
+    const buildSync = (): Runner<unknown, unknown> =>
+      "createRunner" in backend
+        ? refuseSync()
+        : createRunner(signature, backend.createEngineSync(variant, { ...same, schedule: undefined }));
     return { signature, build: () => compileTraced(variant, same), buildSync };
   }) as Compiled<Arguments<P>, Result<P>>;
 }
@@ -81,8 +85,14 @@ export async function compileExactly<Args, Value>(
   target: RealTarget,
   settings: Settings,
 ): Promise<Compiled<Args, Value>> {
-  const engine = await (await BACKENDS[target]()).createEngine(traced, settings);
-  return Object.assign(createRunner<Args, Value>(traced.signature, engine), {
+  const backend = await BACKENDS[target]();
+  if ("createRunner" in backend && settings.schedule)
+    refuse("bad-option", "A GPU target takes no schedule.", "Leave it out.");
+  const runner =
+    "createRunner" in backend
+      ? await backend.createRunner(traced, settings)
+      : createRunner(traced.signature, await backend.createEngine(traced, settings));
+  return Object.assign(runner as Runner<Args, Value>, {
     target,
     tuned: Boolean(settings.schedule),
   });

@@ -1,6 +1,7 @@
-import type { Backend } from "./backend.ts";
+import type { CpuBackend, GpuBackend } from "./backend.ts";
 
 /** The targets that load native libraries. */
 export const HOST_BACKENDS = {
-  native: (): Promise<Backend> => import("./native-backend.ts"),
+  native: (): Promise<CpuBackend> => import("./native-backend.ts"),
+  vulkan: (): Promise<GpuBackend> => import("./vulkan-backend.ts"),
 };

@@ -4,14 +4,14 @@ import { isObject, isWholeBetween } from "../runtime/checks.ts";
 import { describe, refuse } from "../runtime/refusals.ts";
 
 /** A target that can run a pipeline. */
-export type RealTarget = "native" | "wasm" | "interpreter";
+export type RealTarget = "native" | "wasm" | "webgpu" | "vulkan" | "interpreter";
 
 export type Target = "auto" | RealTarget;
 
 const USABLE = Object.entries(TARGET_SUPPORT).flatMap(([name, { state }]) => (state === "unsupported" ? [] : [name]));
 
 export interface CompileOptions {
-  /** What runs the pipeline. The default, "auto", chooses the fastest that can. */
+  /** What runs the pipeline. The default, "auto", chooses the fastest CPU target that can. */
   readonly target?: Target | undefined;
   /** The most threads that work on one call. The default is one for each core. */
   readonly threads?: number | undefined;

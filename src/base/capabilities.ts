@@ -10,6 +10,8 @@ export interface Capabilities {
   readonly narrowestLanes: Readonly<Partial<Record<string, number>>>;
   /** The longest table of bytes that permutes read faster than a gather does. Scratch must have margins this wide. */
   readonly tableBytes?: number;
+  /** Whether a real is best clamped before it becomes an integer, since no scalar conversion saturates. */
+  readonly clampsToConvert?: boolean;
   /** The widest lanes that each fixed-point idiom has. One that is not listed is spelt out in plain operations. */
   readonly idioms: Readonly<Partial<Record<string, number>>>;
 }

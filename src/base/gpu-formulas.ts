@@ -1,4 +1,4 @@
-import { ELEMENTS, type Element } from "./elements.ts";
+import { ELEMENTS, type Element, type Samples } from "./elements.ts";
 import { bug } from "./errors.ts";
 import { applyOperator, canonicalInteger, type Scalar } from "./meaning.ts";
 import type { Operator } from "./operators.ts";
@@ -12,8 +12,8 @@ export type Formula = { readonly args: readonly FormulaId[] } & (
   | { readonly op: "param"; readonly slot: number }
   // The first or the last workgroup of a box of the grid.
   | { readonly op: "corner"; readonly corner: "first" | "last"; readonly axis: number }
-  // `[index]`, in a memory that has been read back, or in a table.
-  | { readonly op: "load"; readonly memory: number; readonly element: Element }
+  // `[index]`, in a table, or in the memory of this number, which has been read back.
+  | { readonly op: "load"; readonly from: Samples | number; readonly element: Element }
   // `[test, ...initial, ...next]`. `varying` lists the formulas that depend on the state.
   | { readonly op: "loop"; readonly state: readonly FormulaId[]; readonly varying: readonly FormulaId[] }
   | { readonly op: "state" }
@@ -42,7 +42,9 @@ export function formulaEvaluator(formulas: readonly Formula[], inputs: FormulaIn
     for (const pending = [root]; pending.length > 0; ) {
       const id = pending[pending.length - 1];
       const formula = formulas[id];
-      const isReady = results[id] !== undefined || formula.op === "loop";
+      // What an `and` guards may be unsafe to compute.
+      const isDecided = formula.op === "and" && results[formula.args[0]] === 0;
+      const isReady = results[id] !== undefined || formula.op === "loop" || isDecided;
       const missing = isReady ? undefined : formula.args.find((arg) => results[arg] === undefined);
       if (missing === undefined) results[pending.pop() as FormulaId] ??= compute(formula);
       else pending.push(missing);
@@ -60,7 +62,8 @@ export function formulaEvaluator(formulas: readonly Formula[], inputs: FormulaIn
       case "corner":
         return (inputs.box ?? bug("a window was evaluated without a box"))[formula.corner][formula.axis];
       case "load": {
-        const view = inputs.bytesOf?.(formula.memory) ?? bug("a formula loads from memory that was not read back");
+        if (typeof formula.from !== "number") return formula.from[Number(operands[0])];
+        const view = inputs.bytesOf?.(formula.from) ?? bug("a formula loads from memory that was not read back");
         const { Storage, bytes } = ELEMENTS[formula.element];
         const [value] = new Storage(view.buffer as ArrayBuffer, view.byteOffset + bytes * Number(operands[0]), 1);
         return typeof value === "bigint" ? canonicalInteger(value) : value;

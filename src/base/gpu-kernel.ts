@@ -72,7 +72,7 @@ export type KernelOp =
   // Between b32 and f32. An f64's encoding goes in two halves: `join(low, high)`.
   | ("reinterpret" | "low" | "high" | "join");
 
-export type IntegerReducer = "add" | `${"min" | "max"}_${Sign}`;
+export type IntegerReducer = "add" | "min_s" | "max_s";
 
 export type Instruction =
   | { readonly kind: "compute"; readonly result: Value; readonly op: KernelOp; readonly operands: readonly Operand[] }

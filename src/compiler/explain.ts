@@ -9,6 +9,7 @@ import { stagesOf } from "../ir/stages.ts";
 import { isReal } from "../ir/types.ts";
 import { buildLoops, threadCount } from "../lower/lower.ts";
 import { printSchedule } from "../schedule/print.ts";
+import type { Schedule } from "../schedule/schedule.ts";
 import { chooseSchedule } from "./choose-schedule.ts";
 import type { Directions } from "./directions.ts";
 import { optimize } from "./passes.ts";
@@ -22,15 +23,22 @@ export function explain(
 ): string {
   const { graph } = optimize(traced, "fast", directions);
   const { schedule } = chooseSchedule(graph, "fast", target, directions.schedule);
+  const loops = printStatement(buildLoops(graph, schedule, threadCount(scalarCount)).body);
+  return printSections({ ...stageSections(graph, schedule), Loops: loops });
+}
+
+export function stageSections(graph: Graph, schedule: Schedule): Record<string, string> {
   const stages = stagesOf(graph);
   const width = Math.max(...stages.map(({ name }) => name.length));
-  const sections = {
+  return {
     Schedule: printSchedule(schedule, stages),
     Lanes: stages.map((stage) => `${stage.name.padEnd(width)}  ${describeLanes(stage)}`).join("\n"),
-    Loops: printStatement(buildLoops(graph, schedule, threadCount(scalarCount)).body),
   };
+}
+
+export function printSections(sections: Readonly<Record<string, string>>): string {
   return Object.entries(sections)
-    .map(([title, text]) => `${title}\n${text.replace(/^/gm, "  ")}\n`)
+    .map(([title, text]) => `${title}\n${text.replace(/^(?=.)/gm, "  ")}\n`)
     .join("\n");
 }
 

@@ -26,7 +26,7 @@ import { unrollReductions } from "../rewrite/unroll.ts";
 import { scheduleStages } from "../schedule/auto.ts";
 import { economyOf } from "../schedule/economy.ts";
 import { volumeOf, workOf } from "../schedule/estimate.ts";
-import { chooseInlining } from "../schedule/inlining.ts";
+import { chooseInlining, type Inlining } from "../schedule/inlining.ts";
 import type { Schedule } from "../schedule/schedule.ts";
 import { simplify } from "../simplify/simplify.ts";
 import { type Liberties, referenceGraph } from "./reference.ts";
@@ -66,6 +66,14 @@ export function optimize(traced: Graph, variant: Variant, liberties: Liberties, 
     "pack gathered tuples": packGatheredTuples,
     "use fixed point": (graph) => useFixedPoint(graph, mayReorder ? liberties.tolerance : 0),
   };
+  return runPasses(prepared, passes, observe);
+}
+
+export function runPasses(
+  prepared: Optimized,
+  passes: Record<string, (graph: Graph) => Graph>,
+  observe?: Observer,
+): Optimized {
   let { graph } = prepared;
   for (const [name, pass] of Object.entries(passes)) {
     graph = pass(graph);
@@ -89,11 +97,6 @@ const NANOSECONDS_PER_WEIGHT = 0.05;
 export function autoSchedule(graph: Graph, variant: Variant, target: Capabilities): Scheduled {
   const inlining = chooseInlining(graph, variant === "fast");
   const regions = [...regionsOf(inlining.graph)];
-  const room = graph.outputs.reduce(
-    (total: Expr, output) => add(total, mul(volumeOf(boxOfOutput(output)), MOST_POINTS_PER_OUTPUT)),
-    constant("f64", SPARE_POINTS),
-  );
-  const risky = regions.filter(([{ name }]) => variant === "fast" && inlining.risky.has(name));
   const { minor } = economyOf(inlining.graph);
   const weight = regions.reduce(
     (total: Expr, [stage, box]) => (minor.has(stage) ? total : add(total, workOf(stage, box))),
@@ -101,7 +104,17 @@ export function autoSchedule(graph: Graph, variant: Variant, target: Capabilitie
   );
   return {
     schedule: scheduleStages(inlining, target),
-    isCompact: risky.map(([, box]) => le(volumeOf(box), room)).reduce(and, bool(true)),
+    isCompact: compactnessOf(inlining, variant),
     work: mul(weight, NANOSECONDS_PER_WEIGHT),
   };
+}
+
+export function compactnessOf(inlining: Inlining, variant: Variant): Expr {
+  const regions = [...regionsOf(inlining.graph)];
+  const room = inlining.graph.outputs.reduce(
+    (total: Expr, output) => add(total, mul(volumeOf(boxOfOutput(output)), MOST_POINTS_PER_OUTPUT)),
+    constant("f64", SPARE_POINTS),
+  );
+  const risky = regions.filter(([{ name }]) => variant === "fast" && inlining.risky.has(name));
+  return risky.map(([, box]) => le(volumeOf(box), room)).reduce(and, bool(true));
 }

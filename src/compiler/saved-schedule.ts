@@ -26,7 +26,7 @@ const split = v.strictObject({
 });
 const fuse = v.strictObject({ fuse: v.pipe(v.strictTuple([name, name]), v.readonly()), into: name });
 const loop = v.variant("kind", [
-  v.strictObject({ name, kind: v.picklist(["serial", "parallel", "unrolled"]) }),
+  v.strictObject({ name, kind: v.picklist(["serial", "parallel", "unrolled", "block", "thread"]) }),
   v.strictObject({ name, kind: v.literal("vector"), lanes: whole(2, 1024) }),
 ]);
 const stage = v.strictObject({

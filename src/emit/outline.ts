@@ -1,7 +1,7 @@
 import type { Variable } from "../ir/expr.ts";
-import { capturesOf, childrenOf, type For, type Statement, statementsIn } from "../ir/statement.ts";
+import { capturesOf, childrenOf, type For, type Statement, statementsIn, storesIn } from "../ir/statement.ts";
 
-// How a CPU program falls into functions: its entries, and a task for each parallel loop.
+// How a program falls into functions: a CPU's entries and a task for each parallel loop, or a GPU's kernels.
 
 /** How an address that the program does not allocate is found: in a slot of the call's block, or as that slot's own. */
 export type AddressSource = { readonly heldIn: number } | { readonly of: number };
@@ -28,11 +28,31 @@ export function localStatements(root: Statement, directly = false): Statement[] 
   return all;
 }
 
+/** A value or an address that an outlined function is handed, and the most that it does with it. */
+export interface Capture {
+  readonly variable: Variable;
+  readonly access: "read" | "write" | "atomic";
+}
+
+/** Classifies what a thread's task or a GPU's kernel uses and does not bind. */
+export function classifyCaptures(body: Statement): Capture[] {
+  const written = addressesWrittenBy(body);
+  const atomic = new Set(storesIn(body).flatMap(({ address, atomic }) => (atomic ? address : [])));
+  return capturesOf(body).map((variable) => ({
+    variable,
+    access: atomic.has(variable) ? "atomic" : written.has(variable) ? "write" : "read",
+  }));
+}
+
 /** A closure's slots hold the call's block, the loop's first value, and then these. */
 export function capturedBy(task: For, addresses: Entries["addresses"]): Variable[] {
-  return capturesOf(task.body).filter((each) => each !== task.variable && !addresses.has(each));
+  return classifyCaptures(task.body).flatMap(({ variable }) =>
+    variable === task.variable || addresses.has(variable) ? [] : variable,
+  );
 }
 
 export function addressesWrittenBy(root: Statement): Set<Variable> {
-  return new Set(statementsIn(root).flatMap((each) => (each.kind === "store" ? [each.address] : [])));
+  const addressOf = (each: Statement): Variable[] =>
+    each.kind === "store" ? [each.address] : each.kind === "effect" ? (each.args.slice(0, 1) as Variable[]) : [];
+  return new Set(statementsIn(root).flatMap(addressOf));
 }

@@ -109,7 +109,8 @@ export interface Pick extends Node {
 
 /**
  * `[address, index, offsets?]`: `run` consecutive elements of lowered memory, from the scalar `index`. A gather has
- * a vector of offsets, and gives one such run for each.
+ * a vector of offsets, and gives one such run for each. GPU legalization also makes `[address, word, element in it]`
+ * for narrow elements, and `[address, x, y, channel]` for textures.
  */
 export interface Load extends Node {
   readonly op: "load";

@@ -1,5 +1,6 @@
 import type { Element, Samples } from "../base/elements.ts";
 import type { Site } from "../base/errors.ts";
+import type { SamplerResource, TextureFormat } from "../base/gpu-signature.ts";
 import type { Expr, Variable } from "./expr.ts";
 import type { Range } from "./range.ts";
 
@@ -31,6 +32,8 @@ export interface Buffer {
   readonly strides: readonly Expr[];
   /** Its number in the `Signature`, a table's contents, or the one element that reports a rejected call. */
   readonly source: number | Samples | "status";
+  /** On a GPU, the texture that holds it. With an `edge`, it is read through a sampler, at any coordinates. */
+  readonly texture?: TextureFormat & { readonly edge?: SamplerResource["edge"] };
 }
 
 export type Stage = Func | Scan | Scatter;
@@ -50,6 +53,8 @@ export interface Func extends StageBase {
   readonly kind: "func";
   /** Marks the partial results of a reduction, which exist to be stored and computed in vectors along this axis. */
   readonly partialAlong?: number;
+  /** Marks partial results that are long reductions, whose outermost loop a GPU workgroup's invocations should share. */
+  readonly isTeamwork?: boolean;
 }
 
 /**

@@ -38,7 +38,12 @@ export function printStatement(root: Statement): string {
         break;
       }
       case "store":
-        lines.push(`${indent}${texts[0]}[${texts[1]}] = ${texts[2]}`);
+        lines.push(
+          `${indent}${texts[0]}[${texts[1]}] ${statement.atomic ? `atomic ${statement.atomic}` : "="} ${texts[2]}`,
+        );
+        break;
+      case "effect":
+        lines.push(`${indent}${statement.name}(${texts.join(", ")})`);
     }
   };
   write(root, "");

@@ -1,5 +1,5 @@
 import type { Element } from "../base/elements.ts";
-import type { Expr, Variable } from "./expr.ts";
+import type { Expr, Reducer, Variable } from "./expr.ts";
 import type { Buffer } from "./graph.ts";
 import type { Rewrite } from "./traverse.ts";
 
@@ -10,7 +10,7 @@ export interface Program {
   readonly addresses: ReadonlyMap<Buffer, Variable>;
 }
 
-export type Statement = Block | Let | If | For | Allocate | Store;
+export type Statement = Block | Let | If | For | Allocate | Store | Effect;
 
 export interface Block {
   readonly kind: "block";
@@ -34,10 +34,13 @@ export interface If {
   readonly otherwise: Statement;
 }
 
-/** Runs over `from <= variable < to`. A `vector` loop's step is its lane count, and lowering leaves none of them. */
+/**
+ * Runs over `from <= variable < to`. A `vector` loop's step is its lane count, and lowering leaves none of them.
+ * On a GPU each step of the `block` loops is a workgroup, whose invocations share the steps of the `thread` loops.
+ */
 export interface For {
   readonly kind: "for";
-  readonly mode: "serial" | "parallel" | "vector";
+  readonly mode: "serial" | "parallel" | "vector" | "block" | "thread";
   readonly variable: Variable;
   readonly from: Expr;
   readonly to: Expr;
@@ -51,6 +54,8 @@ export interface Allocate {
   readonly element: Element;
   /** The number of elements, as an f64, so that a size that is too great fails rather than wraps. */
   readonly count: Expr;
+  /** Set by GPU lowering for an allocation inside block loops. Any other lies in main memory. */
+  readonly space?: "workgroup";
   readonly body: Statement;
 }
 
@@ -63,6 +68,17 @@ export interface Store {
   readonly value: Expr;
   /** Another thread watches the element, so the store must happen even if the next one overwrites it. */
   readonly volatile?: boolean;
+  /** The value is combined with the element, which other invocations update too. Reals are only added. */
+  readonly atomic?: Reducer;
+  /** Every invocation of the workgroup updates this one element, so each subgroup combines its values first. */
+  readonly bySubgroup?: boolean;
+}
+
+/** What only GPUs do. A `barrier` has no operands, and a `texel` is written from `[address, x, y, ...components]`. */
+export interface Effect {
+  readonly kind: "effect";
+  readonly name: "barrier" | "texel";
+  readonly args: readonly Expr[];
 }
 
 export const NOTHING: Block = { kind: "block", statements: [] };
@@ -85,7 +101,7 @@ export function serialLoop(variable: Variable, from: Expr, to: Expr, body: State
 export function childrenOf(statement: Statement): readonly Statement[] {
   if (statement.kind === "block") return statement.statements;
   if (statement.kind === "if") return [statement.body, statement.otherwise];
-  return statement.kind === "store" ? [] : [statement.body];
+  return "body" in statement ? [statement.body] : [];
 }
 
 export function mapChildren(statement: Statement, visit: (child: Statement) => Statement): Statement {
@@ -95,6 +111,7 @@ export function mapChildren(statement: Statement, visit: (child: Statement) => S
     case "if":
       return branch(statement.test, visit(statement.body), visit(statement.otherwise));
     case "store":
+    case "effect":
       return statement;
     default:
       return { ...statement, body: visit(statement.body) };
@@ -116,6 +133,8 @@ export function expressionsOf(statement: Statement): readonly Expr[] {
       return [statement.count];
     case "store":
       return [statement.address, statement.index, statement.value];
+    case "effect":
+      return statement.args;
   }
 }
 
@@ -141,6 +160,8 @@ export function mapOwnExpressions(statement: Statement, visit: (root: Expr, inde
       return { ...statement, count: visit(statement.count, 0) };
     case "store":
       return { ...statement, index: visit(statement.index, 1), value: visit(statement.value, 2) };
+    case "effect":
+      return { ...statement, args: statement.args.map((arg, index) => visit(arg, index)) };
   }
 }
 

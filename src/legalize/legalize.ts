@@ -24,6 +24,7 @@ export function legalize(lowered: Statement, target: Capabilities, lengths: Leas
   /** The width of each of a statement's own expressions that is an integer. */
   const widthsOf = (statement: Statement): number[] => {
     if (statement.kind === "store") return [0, target.addressBits, 8 * ELEMENTS[statement.element].bytes];
+    if (statement.kind === "effect") return statement.args.map(() => 32);
     if (statement.kind !== "for" && statement.kind !== "let") return [0];
     const { type } = lanes.variableFor(statement.variable, statement.kind === "for" ? counterBits(statement) : 0);
     return [bitsOf(type), bitsOf(type)];

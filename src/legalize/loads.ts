@@ -20,7 +20,7 @@ export function planLoad(node: Load, target: Capabilities, lengths: LeastLengths
     return isShort ? machine(ELEMENTS[element].min < 0 ? "extend_s" : "extend_u", "b32", loaded) : loaded;
   };
   const offsetBits = args[2] && fitsSigned(args[2].range, 32) ? 32 : target.addressBits;
-  const widths = [0, target.addressBits, offsetBits];
+  const widths = [0, target.addressBits, offsetBits, target.addressBits];
   return planLookup(node, target, lengths) ?? { operands: args, bits: 0, widths, widens: false, build };
 }
 

@@ -120,7 +120,8 @@ function toInteger(node: Expr, value: Expr, demand: Demand, target: Capabilities
   const { min: low, max: high } = node.range;
   const isWord = (limit: number): boolean => Math.abs(limit) < 2 ** 31 && Math.fround(limit) === limit;
   const byWord = bitsOf(type) <= (target.idioms.round_word ?? 0) && isWord(low) && isWord(high);
-  if (node.lanes === 1 || (!byWord && magnitude(node.range) >= SMALL_REAL[type])) {
+  const saturatesAlone = node.lanes === 1 && !(byWord && target.clampsToConvert);
+  if (saturatesAlone || (!byWord && magnitude(node.range) >= SMALL_REAL[type])) {
     const isWhole = source === "floor" || source === "ceil" || source === "trunc" || source === "round";
     const bits = Math.max(signedBitsFor(node.range), 32);
     let whole = machine("trunc_sat", bitsType(bits), isWhole ? value : machine("nearest", type, value));

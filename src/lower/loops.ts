@@ -1,3 +1,4 @@
+import type { Interval } from "../analyze/bounds.ts";
 import { type Box, extentOf } from "../analyze/regions.ts";
 import { getOrInsert } from "../base/collections.ts";
 import { add, div, int, max, min, mod, mul, rangeOfSpan, sub, variable } from "../ir/build.ts";
@@ -16,6 +17,10 @@ export interface LoopNest {
   readonly loops: readonly ScheduledLoop[];
   /** The stage's coordinates in terms of the loops' variables. They never leave the box. */
   readonly coordinates: readonly Expr[];
+  /** Where each point is stored: its coordinates, but that padded splits run on past the box. */
+  readonly places: readonly Expr[];
+  /** What the loops inside the one at `depth` cover of an axis, where that is just one piece of a split. */
+  pieceInside(axis: number, depth: number): Interval | undefined;
 }
 
 interface Extent {
@@ -47,7 +52,7 @@ export function loopNestOf(stage: Stage, { steps, loops }: StageSchedule, box: B
   const isNested = ({ outer, inner }: Split): boolean => {
     const [outside, inside] = [depthsOf(outer), depthsOf(inner)];
     const counted =
-      inside.some((depth) => loops[depth].kind === "unrolled") ||
+      (loops[outside[0]].kind !== "block" && inside.some((depth) => loops[depth].kind === "unrolled")) ||
       outside.some((depth) => loops[depth].kind === "vector");
     const nested = !counted && Math.max(...outside) < Math.min(...inside);
     if (!nested && stage.kind === "scatter" && inside.some((depth) => loops[depth].kind === "parallel")) {
@@ -77,14 +82,23 @@ export function loopNestOf(stage: Stage, { steps, loops }: StageSchedule, box: B
         };
       }
       if (!("split" in step)) return { from: int(0), to: mul(lengthOf(step.fuse[0]), lengthOf(step.fuse[1])) };
-      if (name === step.outer) return { from: int(0), to: divideUp(lengthOf(step.split), factorOf(step)) };
+      if (name === step.outer) {
+        const { from, to } = extentFor(step.split);
+        const isThreads = loops[depthsOf(name)[0]].kind === "thread";
+        const most = isThreads ? Math.ceil(largestDifference(simplify(to), simplify(from)) / step.factor) : Infinity;
+        return {
+          from: int(0),
+          to: divideUp(lengthOf(step.split), factorOf(step)),
+          limits: between(0, Math.max(most, 1) - 1),
+        };
+      }
       if (!isNested(step)) return { from: int(0), to: factorOf(step) };
       const whole = extentFor(step.split);
       const limits = rangeOfExtent(whole);
       return { from: startOf(step), to: min(add(startOf(step), factorOf(step)), whole.to), limits };
     });
 
-  const valueFor = (name: string): Expr => {
+  const valueFor = (name: string, isPlace = false): Expr => {
     const { from, to } = extentFor(name);
     const step = steps.find((each) => ("split" in each ? each.split === name : each.fuse.includes(name)));
     if (!step) {
@@ -93,7 +107,16 @@ export function loopNestOf(stage: Stage, { steps, loops }: StageSchedule, box: B
     }
     if (!("split" in step))
       return add(from, (name === step.fuse[0] ? div : mod)(valueFor(step.into), lengthOf(step.fuse[1])));
-    return isNested(step) ? valueFor(step.inner) : min(add(startOf(step), valueFor(step.inner)), sub(to, 1));
+    if (isNested(step)) return valueFor(step.inner, isPlace);
+    const value = add(startOf(step), valueFor(step.inner));
+    return isPlace && step.pads ? value : min(value, sub(to, 1));
+  };
+
+  const pieceOf = (name: string, depth: number): Interval | undefined => {
+    const step = steps.find((each): each is Split => "split" in each && each.split === name);
+    if (!step || !isNested(step) || Math.max(...depthsOf(step.outer)) > depth) return undefined;
+    if (Math.min(...depthsOf(step.inner)) <= depth) return pieceOf(step.inner, depth);
+    return { min: simplify(extentFor(step.inner).from), max: simplify(sub(extentFor(step.inner).to, 1)) };
   };
 
   const spans = loops.map((loop): ScheduledLoop => {
@@ -107,7 +130,13 @@ export function loopNestOf(stage: Stage, { steps, loops }: StageSchedule, box: B
     const backwards = stage.kind === "scan" && stage.reverse && axis === stage.axis;
     return simplify(backwards ? sub(add(box[axis].min, box[axis].max), valueFor(name)) : valueFor(name));
   });
-  return { loops: spans, coordinates };
+  const isPadded = steps.some((step) => "split" in step && step.pads);
+  return {
+    loops: spans,
+    coordinates,
+    places: isPadded ? coordinates.map((_, axis) => simplify(valueFor(axes[axis], true))) : coordinates,
+    pieceInside: (axis, depth) => pieceOf(axes[axis], depth),
+  };
 }
 
 function rangeOfExtent({ from, to, limits }: Extent): Range {

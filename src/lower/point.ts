@@ -2,11 +2,17 @@ import { add, select } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
 import type { Func, Scan } from "../ir/graph.ts";
 import { block, type Statement } from "../ir/statement.ts";
+import type { LoopNest } from "./loops.ts";
 import type { Memory } from "./memory.ts";
 import { loadFrom, storeTo } from "./storage.ts";
 
 /** What lies inside all of a stage's loops. `isFirst` tells a scan that it stands at the start of its line. */
-export function computePoint(stage: Func | Scan, at: readonly Expr[], isFirst: Expr, memory: Memory): Statement {
+export function computePoint(
+  stage: Func | Scan,
+  { coordinates: at, places }: LoopNest,
+  isFirst: Expr,
+  memory: Memory,
+): Statement {
   const storage = memory.storageOf(stage);
   const bindings = new Map(at.map((coordinate, axis) => [stage.variables[axis], coordinate]));
   let { values } = stage;
@@ -16,5 +22,5 @@ export function computePoint(stage: Func | Scan, at: readonly Expr[], isFirst: E
     values = values.map((next, component) => select(isFirst, stage.first[component], next));
   }
   const flatten = memory.flattener(bindings);
-  return block(values.map((value, component) => storeTo(storage, component, at, flatten(value))));
+  return block(values.map((value, component) => storeTo(storage, component, places, flatten(value))));
 }

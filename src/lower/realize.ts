@@ -1,5 +1,13 @@
 import { boundsIn, type Interval } from "../analyze/bounds.ts";
-import { addFootprints, type Box, boxOfOutput, computedBox, scopeOf, withSpans } from "../analyze/regions.ts";
+import {
+  addFootprints,
+  type Box,
+  boxOfOutput,
+  computedBox,
+  regionsOf,
+  scopeOf,
+  withSpans,
+} from "../analyze/regions.ts";
 import { times } from "../base/collections.ts";
 import { add, bool, int, le, max, min, variable } from "../ir/build.ts";
 import type { Expr, Variable } from "../ir/expr.ts";
@@ -7,9 +15,20 @@ import type { Func, Graph, Scan, Stage } from "../ir/graph.ts";
 import { stagesOf } from "../ir/stages.ts";
 import { block, branch, type Program, rewriteStatement, type Statement, serialLoop } from "../ir/statement.ts";
 import { holding, substituter } from "../ir/traverse.ts";
-import { axisNames, isSameLevel, type Level, levelsAround, type Schedule } from "../schedule/schedule.ts";
+import { inWholeSteps } from "../schedule/gpu/tiles.ts";
+import {
+  axisNames,
+  isForGpu,
+  isSameLevel,
+  type Level,
+  levelsAround,
+  type Schedule,
+  splitAlong,
+} from "../schedule/schedule.ts";
 import { simplify } from "../simplify/simplify.ts";
 import { fillBins } from "./bins.ts";
+import { fillBinsAtomically } from "./gpu/atomic-bins.ts";
+import { reduceInTrees } from "./gpu/trees.ts";
 import { type LoopNest, loopNestOf, type ScheduledLoop } from "./loops.ts";
 import { Memory } from "./memory.ts";
 import { computePoint } from "./point.ts";
@@ -35,7 +54,8 @@ export function realize(graph: Graph, schedule: Schedule, threads: Expr): Progra
 
     const boxes = seed();
     for (const stage of inside.toReversed()) {
-      const box = computedBox(stage, boxes.get(stage) as Box);
+      const needed = computedBox(stage, boxes.get(stage) as Box);
+      const box = level !== "root" && isForGpu(schedule.stages[stage.name]) ? tileBox(stage, needed) : needed;
       boxes.set(stage, box);
       addFootprints(stage, scopeOf(stage, box), boxes);
     }
@@ -52,6 +72,12 @@ export function realize(graph: Graph, schedule: Schedule, threads: Expr): Progra
     return stored.reduceRight((inner, stage) => allocate(allocations.get(stage) as Allocation, inner), body);
   }
 
+  function tileBox(stage: Stage, needed: Box): Box {
+    const stepsAlong = (axis: number): number =>
+      splitAlong(schedule.stages[stage.name], axisNames(stage)[axis])?.factor ?? 1;
+    return inWholeSteps(needed, stepsAlong, regionsOf(graph).get(stage) as Box);
+  }
+
   /** Waits until the stage's own level, since only the box that is live there shows how long a ring must be. */
   function layOut(stage: Stage, live: Box): void {
     const entry = schedule.stages[stage.name];
@@ -62,14 +88,19 @@ export function realize(graph: Graph, schedule: Schedule, threads: Expr): Progra
   }
 
   function produce(stage: Stage, box: Box): Statement {
-    const nest = loopNestOf(stage, schedule.stages[stage.name], box, threads);
+    const entry = schedule.stages[stage.name];
+    const nest = loopNestOf(stage, entry, box, threads);
+    if (stage.kind === "scatter" && entry.team) return fillBinsAtomically(stage, entry, box, nest, memory);
     const recurrence = stage.kind === "scan" ? axisNames(stage)[stage.axis] : undefined;
     const isFirst = variable("first", "bool");
     const from = (depth: number): Statement => {
       const loop = nest.loops[depth];
       if (stage.kind === "scatter" && (!loop || loop.kind === "vector"))
         return fillBins(stage, box, nest.coordinates, memory, loop);
-      if (!loop) return computePoint(stage as Func | Scan, nest.coordinates, isFirst, memory);
+      if (!loop) {
+        const point = computePoint(stage as Func | Scan, nest, isFirst, memory);
+        return entry.team ? reduceInTrees(point, entry.team) : point;
+      }
       const footprints = (): Map<Stage, Box> => {
         const boxes = new Map<Stage, Box>();
         addFootprints(stage, scopeOf(stage, boxInside(nest, depth, box)), boxes);
@@ -93,12 +124,14 @@ export function realize(graph: Graph, schedule: Schedule, threads: Expr): Progra
 }
 
 /** The part of `box` that one iteration of the loop at `depth` covers. */
-function boxInside({ loops, coordinates }: LoopNest, depth: number, box: Box): Box {
+function boxInside({ loops, coordinates, pieceInside }: LoopNest, depth: number, box: Box): Box {
   const bound = boundsIn(withSpans(new Map(), loops.slice(depth + 1)));
   return box.map((whole, axis): Interval => {
     if (axis >= coordinates.length) return whole;
     if (!coordinates[axis].free.some((each) => loops.findIndex((loop) => loop.variable === each) > depth))
       return bound(coordinates[axis]);
+    const piece = loops[depth].kind === "block" && pieceInside(axis, depth);
+    if (piece) return piece;
     const own = loops.slice(depth + 1).find((loop) => loop.variable === coordinates[axis]);
     const exact = own && [own.from, own.to].every((end) => bound(end).min === bound(end).max);
     if (exact) return { min: own.from, max: simplify(add(own.to, -1)) };

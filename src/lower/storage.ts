@@ -20,8 +20,9 @@ import type { Expr, Variable } from "../ir/expr.ts";
 import type { Buffer, Stage } from "../ir/graph.ts";
 import { narrowestElement } from "../ir/range.ts";
 import type { Statement, Store } from "../ir/statement.ts";
+import { TEXEL_STRIDES } from "../ir/texels.ts";
 import { isReal } from "../ir/types.ts";
-import { axisNames, type StageSchedule } from "../schedule/schedule.ts";
+import { axisNames, isForGpu, type StageSchedule, splitAlong } from "../schedule/schedule.ts";
 import { fromLinear, linearOf } from "../simplify/linear.ts";
 import { largestDifference } from "../simplify/prove.ts";
 import { simplify } from "../simplify/simplify.ts";
@@ -55,7 +56,8 @@ export interface Allocation extends Storage {
   readonly count: Expr;
 }
 
-export function allocationFor(stage: Stage, { storage, fold }: StageSchedule, box: Box, ring?: Expr): Allocation {
+export function allocationFor(stage: Stage, entry: StageSchedule, box: Box, ring?: Expr): Allocation {
+  const { storage, fold } = entry;
   const names = axisNames(stage);
   const axes: Storage["axes"][number][] = [];
   let stride: Expr = int(1);
@@ -67,9 +69,17 @@ export function allocationFor(stage: Stage, { storage, fold }: StageSchedule, bo
     axes[axis] = folded ? { origin: int(0), stride, ring } : { origin: box[axis].min, stride };
     const exact = folded ? ring : bound <= SMALL_EXTENT ? int(bound) : extentOf(box[axis]);
     const isRow = !folded && stride.op === "const" && stride.value <= 4 && bound > 2 * ROW_ALIGNMENT;
-    const extent = isRow ? mul(div(add(exact, ROW_ALIGNMENT - 1), ROW_ALIGNMENT), ROW_ALIGNMENT) : exact;
+    const split = splitAlong(entry, name);
+    const unit = split?.pads ? split.factor : isRow && !isForGpu(entry) ? ROW_ALIGNMENT : 1;
+    const extent = unit > 1 ? mul(div(add(exact, unit - 1), unit), unit) : exact;
     stride = simplify(mul(stride, extent));
     count = mul(count, toReal("f64", extent));
+  }
+  if (entry.inTexture) {
+    const [x, y, channel] = [...storage.slice(-2), ...storage.slice(0, -2)].map((name) => names.indexOf(name));
+    for (const [place, axis] of [x, y, channel].slice(0, storage.length).entries())
+      axes[axis] = { origin: box[axis].min, stride: TEXEL_STRIDES[place] };
+    count = add(mul(extentOf(box[x]), TEXEL_STRIDES[0]), mul(extentOf(box[y]), TEXEL_STRIDES[1]));
   }
   const components = stage.values.map(({ type }, component) => {
     const range = rangeOfComponent(stage, component);

@@ -4,16 +4,23 @@ import { reductionRewriter } from "../ir/traverse.ts";
 import { cut, restored, TERMS_PER_BLOCK, widened } from "./pieces.ts";
 import { lengthOf, reduceOver, spanOf, termsOf } from "./reductions.ts";
 
-/** Sums f32 terms in blocks, whose totals add up in f64 if there are many. Where order must be kept, all of it is f64. */
-export function blockRealSums(graph: Graph, mayReorder: boolean): Graph {
+/**
+ * Sums f32 terms in blocks, whose totals add up in f64 if there are many. Where order must be kept, all of it is f64.
+ * Unless it `widens`, it only makes blocks.
+ */
+export function blockRealSums(graph: Graph, mayReorder: boolean, widens = true): Graph {
   const block = reductionRewriter((sum) => {
     const terms = termsOf(sum);
     if (sum.reducer !== "add" || !terms.some(({ type }) => type === "f32")) return undefined;
-    if (!mayReorder || sum.free.length === 0) return restored(reduceOver("add", spanOf(sum), widened(terms)), terms);
+    if (widens && (!mayReorder || sum.free.length === 0))
+      return restored(reduceOver("add", spanOf(sum), widened(terms)), terms);
     if (lengthOf(spanOf(sum)) <= TERMS_PER_BLOCK) return undefined;
     const { pieces, piece } = cut(spanOf(sum), TERMS_PER_BLOCK);
     const blocks = reduceOver("add", piece, terms);
-    return restored(reduceOver("add", pieces, lengthOf(pieces) > TERMS_PER_BLOCK ? widened(blocks) : blocks), terms);
+    return restored(
+      reduceOver("add", pieces, widens && lengthOf(pieces) > TERMS_PER_BLOCK ? widened(blocks) : blocks),
+      terms,
+    );
   });
-  return mapStages(graph, (stage) => mapRoots(stage, block));
+  return mapStages(graph, (stage) => (stage.kind === "func" && stage.isTeamwork ? stage : mapRoots(stage, block)));
 }

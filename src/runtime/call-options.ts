@@ -30,3 +30,7 @@ export function readOptions(options: unknown): ReadOptions {
     refuse("bad-option", `onTimings is ${describe(onTimings)}.`, "Pass a function.");
   return options;
 }
+
+export function refuseSync(): never {
+  refuse("bad-option", "A GPU cannot run a call at once.", "Use `await run(args)`.");
+}

@@ -19,6 +19,9 @@ export interface Inlining {
   readonly risky: ReadonlySet<string>;
 }
 
+/** A target's own verdict on a func that may be stored, given how many times each of its points is read. */
+export type Overrule = (stage: Stage, reuse: number) => "inline" | "store" | undefined;
+
 /** How one consumer reads a stage in a typical call. */
 interface Use {
   points: number;
@@ -41,7 +44,7 @@ const MEMORY_WEIGHT = 3;
  * Inlines a stage where computing it at each use costs no more than storing it and loading it, and wherever its box
  * is unbounded. If `trustsScalars`, boxes are judged by typical scalars, and the caller checks the risky ones.
  */
-export function chooseInlining(graph: Graph, trustsScalars: boolean): Inlining {
+export function chooseInlining(graph: Graph, trustsScalars: boolean, overrule?: Overrule): Inlining {
   const regions = regionsOf(graph);
   const typical = estimator(graph);
   const extremes = [estimator(graph, ({ min }) => min), estimator(graph, ({ max }) => max)];
@@ -68,6 +71,8 @@ export function chooseInlining(graph: Graph, trustsScalars: boolean): Inlining {
 
     const nodes = nodesOf(rootsOf(expanded));
     const volume = typical(volumeOf(regions.get(stage) as Box));
+    const verdict = overrule?.(expanded, all.reduce((total, [, use]) => total + use.points, 0) / volume);
+    if (verdict) return verdict === "inline" ? all.map(([consumer]) => consumer) : [];
     if (stage.variables.length === 0 && nodes.some(({ op }) => op === "pick")) return [];
     // Copying ever longer formulas along a chain would take quadratic time, and a store costs little beside one.
     if (nodes.length > LONGEST_INLINED && all.every(([, use]) => use.points >= volume)) return [];

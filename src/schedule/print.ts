@@ -28,17 +28,20 @@ function printLevel(level: Level): string {
 
 function directivesOf(entry: StageSchedule | undefined): string[] {
   if (!entry) return ["inline"];
-  const { computeAt, storeAt, steps, loops, storage, fold, inlineInto } = entry;
+  const { computeAt, storeAt, steps, loops, storage, fold, inlineInto, team } = entry;
   const lines = [
     `compute at ${printLevel(computeAt)}${isSameLevel(computeAt, storeAt) ? "" : `, store at ${printLevel(storeAt)}`}`,
     inlineInto && `inline into ${inlineInto.join(", ")}`,
     ...steps.map((step) => {
       if (!("split" in step)) return `fuse ${step.fuse.join(" and ")} into ${step.into}`;
       const growth = step.piecesPerThread ? ` or more, for ${step.piecesPerThread} pieces a thread` : "";
-      return `split ${step.split} into ${step.outer} and ${step.inner} by ${step.factor}${growth}`;
+      return `split ${step.split} into ${step.outer} and ${step.inner} by ${step.factor}${growth}${step.pads ? ", padded" : ""}`;
     }),
     loops.length > 0 &&
       `loop ${loops.map((loop) => (loop.kind === "serial" ? loop.name : `${loop.name} (${loop.kind === "vector" ? `${loop.lanes} lanes` : loop.kind})`)).join(", ")}`,
+    entry.inTexture && "store in a texture",
+    team &&
+      `share among ${team.invocations} invocations${team.subgroups ? ", in subgroups" : ""}${team.privateBins ? ", with private bins" : ""}`,
     storage.length > 1 && `lay out ${storage.join(", ")}${fold === undefined ? "" : `, with ${fold} folded`}`,
   ];
   return lines.filter((line) => typeof line === "string");

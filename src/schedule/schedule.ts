@@ -33,6 +33,18 @@ export interface StageSchedule {
   readonly fold?: string;
   /** Consumers that compute the stage for themselves, rather than read it. */
   readonly inlineInto?: readonly string[];
+  /** On a GPU, for a stage with only block loops: whole workgroups share each point's reductions, or a scatter's walk. */
+  readonly team?: Team;
+  /** On a GPU, it lies in a texture. Its axes in memory are then the channel, if it has one, across, and down. */
+  readonly inTexture?: boolean;
+}
+
+export interface Team {
+  readonly invocations: number;
+  /** Whether subgroups combine what they can before workgroup memory does. */
+  readonly subgroups?: boolean;
+  /** Whether each workgroup fills bins of its own, and adds them to the scatter's at the end. */
+  readonly privateBins?: boolean;
 }
 
 export interface Split {
@@ -43,6 +55,11 @@ export interface Split {
   readonly factor: number;
   /** Raises the factor at run time, so that each thread gets at most this many pieces. */
   readonly piecesPerThread?: number;
+  /**
+   * The last piece is stored whole, with its last point repeated, so that it can fill words. Scratch gets room for
+   * that, and an output's buffer must have it. The inner loop is unrolled.
+   */
+  readonly pads?: boolean;
 }
 
 export interface Fuse {
@@ -50,9 +67,12 @@ export interface Fuse {
   readonly into: string;
 }
 
-/** A vector loop takes `lanes` iterations at a time, whatever its extent. Several multiply their lanes. */
+/**
+ * A vector loop takes `lanes` iterations at a time, whatever its extent. Several multiply their lanes.
+ * On a GPU a stage at the root has block loops and then thread loops, and one at a block loop is in workgroup memory.
+ */
 export type LoopSchedule =
-  | { readonly name: string; readonly kind: "serial" | "parallel" | "unrolled" }
+  | { readonly name: string; readonly kind: "serial" | "parallel" | "unrolled" | "block" | "thread" }
   | { readonly name: string; readonly kind: "vector"; readonly lanes: number };
 
 /** The user's names for a stage's coordinates, made distinct. */
@@ -80,6 +100,21 @@ export function levelsAround(schedule: Schedule, level: Level): Level[] {
   const { loops, computeAt } = schedule.stages[level.stage];
   const own = loops.slice(0, loops.findIndex(({ name }) => name === level.loop) + 1).reverse();
   return [...own.map(({ name }) => ({ stage: level.stage, loop: name })), ...levelsAround(schedule, computeAt)];
+}
+
+/** The axis that a loop comes from, through splits. */
+function axisOfLoop(steps: StageSchedule["steps"], name: string): string {
+  const step = steps.find((each): each is Split => "split" in each && (each.outer === name || each.inner === name));
+  return step ? axisOfLoop(steps, step.split) : name;
+}
+
+/** The last split of an axis or of a part of it. */
+export function splitAlong({ steps }: StageSchedule, axis: string): Split | undefined {
+  return steps.findLast((step): step is Split => "split" in step && axisOfLoop(steps, step.split) === axis);
+}
+
+export function isForGpu({ loops, team }: StageSchedule): boolean {
+  return team !== undefined || loops.some(({ kind }) => kind === "block" || kind === "thread");
 }
 
 /** The name of an axis of a wrapper around an input. */

@@ -47,7 +47,7 @@ test("auto chooses native where it can run, and takes more threads than there ar
 });
 
 test.each([
-  ["unavailable-target", { target: "webgpu" }],
+  ["unavailable-target", { target: "opencl" }],
   ["bad-option", { target: "cuda" }],
   ["bad-option", { threads: 0 }],
   ["bad-option", { threads: 1.5 }],

@@ -116,7 +116,7 @@ describe("run", () => {
     ["add.js", "[missing-argument]"],
     ["add.js add.js", "[unreadable-file]"],
     ["add.js in.png by=256", "[bad-scalar]"],
-    ["add.js in.png --target vulkan", "[unavailable-target]"],
+    ["add.js in.png --target opencl", "[unavailable-target]"],
     ["add.js in.png -o nowhere/out.png", "[unwritable-file]"],
     ["add.js in.png --fast", "unknown option"],
   ])("refuses `%s` briefly, and leaves the output as it was", (line, text) => {

@@ -59,7 +59,7 @@ function expectOnlyWasm(reason, cwd = installed) {
 
 describe.skipIf(noNative)("the installed package", () => {
   test("lists every target, and takes native", () => {
-    expect(targets()).toMatch(/^native +\w+ +LLVM \d+, [\s\S]*^webgpu +unsupported[\s\S]*auto takes native/m);
+    expect(targets()).toMatch(/^native +\w+ +LLVM \d+, [\s\S]*^opencl +unsupported[\s\S]*auto takes native/m);
     expect(run("auto")).toBe("native 2,255");
   });
 

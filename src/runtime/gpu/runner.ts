@@ -3,7 +3,7 @@ import type { Samples } from "../../base/elements.ts";
 import type { InputSignature, Signature, Tree } from "../../base/signature.ts";
 import { argumentFlattener } from "../arguments.ts";
 import { type Canvas, drawnChannelsOf, isCanvas } from "../browser-images.ts";
-import { type ReadOptions, readOptions } from "../call-options.ts";
+import { type ReadOptions, readOptions, refuseSync } from "../call-options.ts";
 import { checkExtent, isObject } from "../checks.ts";
 import type { Call } from "../engine.ts";
 import { refuse } from "../refusals.ts";
@@ -81,8 +81,7 @@ export function createGpuRunner(
     }
   }
 
-  const sync = (): never => refuse("bad-option", "A GPU cannot run a call at once.", "Use `await run(args)`.");
-  return Object.assign(run, { sync }) as Runner<unknown, unknown>;
+  return Object.assign(run, { sync: refuseSync }) as Runner<unknown, unknown>;
 }
 
 /** Changes the leaves of `value`, in a copy. What does not have the tree's shape is left for the checks to refuse. */
