@@ -46,13 +46,15 @@ export class OutputPlan {
     sizes: readonly Expr[],
     layers: readonly Layer[],
     options: OutputOptions = {},
+    /** How many elements make the unit that the tolerance counts. */
+    unit = 1,
   ) {
     const { tolerance = 0 } = options;
     if (typeof tolerance !== "number" || !(tolerance >= 0))
       badArgument("The tolerance", tolerance, "a constant from 0 up");
     this.signature = signature;
     this.#sizes = sizes;
-    this.tolerance = tolerance;
+    this.tolerance = tolerance * unit;
     this.#layers = layers;
   }
 

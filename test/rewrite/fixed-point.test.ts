@@ -272,3 +272,30 @@ describe("what image people write", () => {
     expect(isFixedPoint(optimized(trace(video), { reproducible: true }))).toBe(false);
   });
 });
+
+describe("at the top of an output", () => {
+  test("a clamp to 0..1 that is then scaled costs no more than the conversion's own", () => {
+    const scaled = ({ clamp }, src) => {
+      "use calotype";
+      return (x, y, c) => 255 * clamp(src(x, y, c) / 219 - src(x, y, 1) / 900, 0, 1);
+    };
+    const plain = (_, src) => {
+      "use calotype";
+      return (x, y, c) => 255 * (src(x, y, c) / 219 - src(x, y, 1) / 900);
+    };
+    expect(pixelNodesOf(checked(scaled)).map(({ op }) => op)).toEqual(pixelNodesOf(checked(plain)).map(({ op }) => op));
+  });
+
+  test.each([
+    [63, false],
+    [64, true],
+    [130, true],
+  ])("a rounding that is multiplied by 64, under a tolerance of %i, is in fixed point: %s", (tolerance, isFixed) => {
+    const word = (language, src) => {
+      "use calotype";
+      const round = language.u16 ?? roundToEven;
+      return (x, y, c) => 64 * round((17 / 7) * src(x, y, c) + (8 / 7) * src(x + 1, y, c));
+    };
+    expect(isFixedPoint(checked(word, { to: "u16", tolerance }))).toBe(isFixed);
+  });
+});

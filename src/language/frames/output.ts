@@ -196,6 +196,12 @@ export const toFrame = intrinsic(
         (point) => (offset) => sampleAt(point, offset as number),
       );
     });
-    return new OutputPlan({ kind: "frame", format: name, colorSpace }, sizes, layers, options) as never;
+    return new OutputPlan(
+      { kind: "frame", format: name, colorSpace },
+      sizes,
+      layers,
+      options,
+      2 ** format.bitShift,
+    ) as never;
   },
 );

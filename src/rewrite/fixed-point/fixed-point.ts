@@ -1,4 +1,4 @@
-import { clamp, withArgs } from "../../ir/build.ts";
+import { clamp, constant, mul, withArgs } from "../../ir/build.ts";
 import type { Expr } from "../../ir/expr.ts";
 import type { Graph, Stage } from "../../ir/graph.ts";
 import { mapExpressions, stageNamer } from "../../ir/stages.ts";
@@ -21,11 +21,13 @@ const ROUNDINGS: ReadonlySet<string> = new Set(["floor", "ceil", "trunc", "round
  * their reals.
  */
 export function useFixedPoint(original: Graph, tolerance: number): Graph {
-  if (tolerance < 1 || original.outputs.every(({ stage }) => roundingsIn(stage).length === 0)) return original;
+  if (original.outputs.every(({ stage }) => roundingsIn(stage, tolerance).size === 0)) return original;
   const graph = exposeWeights(original);
+  const steps = graph.outputs.flatMap(({ stage }) => [...roundingsIn(stage, tolerance).values()]);
+  const slack = Math.floor(tolerance / Math.max(1, ...steps));
   // The exact result moves by up to a half when it is rounded, and two integers differ by a whole number.
-  const allowance = Math.floor(tolerance) + 0.5 - MARGIN;
-  const roundings = new Map(graph.outputs.map(({ stage }) => [stage, roundingsIn(stage)]));
+  const allowance = slack + 0.5 - MARGIN;
+  const roundings = new Map(graph.outputs.map(({ stage }) => [stage, [...roundingsIn(stage, tolerance).keys()]]));
   const reals = [...roundings].filter(([, nodes]) => nodes.length > 0);
   const converted = new Converter(stageNamer(graph)).convert(
     new Map(reals.map(([stage, nodes]) => [stage, nodes.map((node) => asBlend(unclamped(node).real))])),
@@ -45,31 +47,50 @@ export function useFixedPoint(original: Graph, tolerance: number): Graph {
   return workOf(result) < workOf(graph) ? result : original;
 }
 
-/** Replaces what the choices at the top of a value choose between. Their tests are left alone. */
-function mapCases(root: Expr, replace: (leaf: Expr) => Expr): Expr {
+/**
+ * Replaces what the choices at the top of a value choose between. Their tests are left alone. A case may be a constant
+ * multiple of its leaf, as is a code at the top of its word: then a change of 1 in the leaf is a `step` in the value.
+ */
+function mapCases(root: Expr, replace: (leaf: Expr, step: number) => Expr): Expr {
+  const caseOf = (node: Expr): Expr => {
+    const [leaf, factor] = node.args;
+    if (node.op !== "mul" || factor.op !== "const" || leaf.op !== "toInt") return replace(node, 1);
+    return mul(replace(leaf, Math.abs(factor.value)), factor);
+  };
   const isChoice = ({ op }: Expr): boolean => op === "mux" || op === "select";
   const choices = new Set([root].filter(isChoice));
   for (const { args } of choices) for (const each of args.slice(1).filter(isChoice)) choices.add(each);
   const results = new Map<Expr, Expr>();
-  const resultOf = (node: Expr): Expr => results.get(node) ?? replace(node);
+  const resultOf = (node: Expr): Expr => results.get(node) ?? caseOf(node);
   for (const node of [...choices].sort((a, b) => a.id - b.id))
     results.set(node, withArgs(node, [node.args[0], ...node.args.slice(1).map(resultOf)]));
   return resultOf(root);
 }
 
-/** The conversions of bounded reals whose results go straight into an output. */
-function roundingsIn({ values: [value] }: Stage): Expr[] {
-  const found = new Set<Expr>();
-  mapCases(value, (node) => {
-    if (node.op === "toInt" && isBounded(node.args[0]) && !ROUNDINGS.has(node.args[0].op)) found.add(node);
+/** The conversions of bounded reals that go straight into an output in steps within `tolerance`, with those steps. */
+function roundingsIn({ values: [value] }: Stage, tolerance: number): Map<Expr, number> {
+  const found = new Map<Expr, number>();
+  mapCases(value, (node, step) => {
+    const isRounding = node.op === "toInt" && isBounded(node.args[0]) && !ROUNDINGS.has(node.args[0].op);
+    if (isRounding) found.set(node, Math.max(step, found.get(node) ?? 1));
     return node;
   });
-  return [...found];
+  return new Map([...found].filter(([, step]) => step <= tolerance));
+}
+
+/** `min(x, 1) * 255` is `min(x * 255, 255)` to the bit, since rounding keeps order. */
+function withClampsOutside(real: Expr): Expr {
+  const [clamped, factor] = real.args;
+  if (real.op !== "mul" || factor.op !== "const" || !(factor.value > 0)) return real;
+  const [inner, end] = clamped.args;
+  if ((clamped.op !== "min" && clamped.op !== "max") || end.op !== "const") return real;
+  const [scaled, scaledEnd] = [withClampsOutside(mul(inner, factor)), constant(real.type, end.value * factor.value)];
+  return isBounded(scaled) && Number.isInteger(scaledEnd.value) ? withArgs(clamped, [scaled, scaledEnd]) : real;
 }
 
 /** A clamp to whole numbers can wait until after the rounding, where it joins the conversion's own. */
 function unclamped({ args }: Expr): { real: Expr; low: number; high: number } {
-  let [real, low, high] = [args[0], args[1].range.min, args[2].range.max];
+  let [real, low, high] = [withClampsOutside(args[0]), args[1].range.min, args[2].range.max];
   while (real.op === "min" || real.op === "max") {
     const [inner, end] = real.args;
     if (end.op !== "const" || !Number.isInteger(end.value) || !isBounded(inner)) break;
