@@ -12,6 +12,7 @@ export {
   supportedFormats,
 } from "./formats/support.ts";
 export * from "./language/index.ts";
+export type { Resident } from "./runtime/call-types.ts";
 export { HostFrame } from "./runtime/frames/host-frame.ts";
 export type { PlaneView } from "./runtime/frames/plane-view.ts";
 export { toVideoFrame } from "./runtime/frames/video-frame.ts";

@@ -3,8 +3,11 @@ import { jsonOf } from "../base/json.ts";
 import type { Answer, Assumption, Question } from "../base/signature.ts";
 import type { ColorField } from "../formats/color.ts";
 import type { FrameFormatName } from "../formats/frames.ts";
+import { isPicture } from "./browser-images.ts";
 import { type Fields, isObject, tagOf } from "./checks.ts";
 import { checkColorSpace, checkFormat } from "./frames/checked-frame.ts";
+import { DRAWN_COLORS, drawnFormatOf } from "./frames/drawn.ts";
+import { ResidentResult } from "./gpu/resident.ts";
 import { SHARP_DEPTHS } from "./image-argument.ts";
 import { describe, refuse } from "./refusals.ts";
 
@@ -24,18 +27,19 @@ export function nameOf(path: Path): string {
 
 /** What a call's arguments say. Where one is missing or malformed, any answer does: its own checks refuse it. */
 export function answerTo(question: Question, args: unknown): Answer {
-  const value = valueAt(args, question.path);
+  const value = ResidentResult.described(valueAt(args, question.path));
   if (question.topic === "value") {
     if (value === undefined) return question.fallback;
     const remedy = "Pass a JSON value: a finite number, a string, a boolean, null, or an array or object of them.";
     return jsonOf(value) ?? refuse("wrong-argument", `${nameOf(question.path)} is ${describe(value)}.`, remedy);
   }
   if (question.topic === "color") {
-    const given = isObject(value) ? value.colorSpace : undefined;
+    const given = isPicture(value) ? DRAWN_COLORS : isObject(value) ? value.colorSpace : undefined;
     const colorSpace = checkColorSpace(given, question.format as FrameFormatName, () => nameOf(question.path));
     return colorSpace[question.field as ColorField];
   }
   const { topic, choices, path } = question;
+  if (topic === "format" && isPicture(value)) return drawnFormatOf(value, choices, nameOf(path));
   if (!isObject(value)) return choices[0];
   const evident = topic === "format" ? value.format : topic === "element" ? elementOf(value) : channelsOf(value);
   if (choices.includes(evident as string)) return evident as Answer;
@@ -54,6 +58,7 @@ export const holdFor = (assumptions: readonly Assumption[], args: unknown): bool
 const fieldsOf = (image: Fields): Fields => (isObject(image.info) && image.width === undefined ? image.info : image);
 
 function elementOf(image: Fields): PublicElement | undefined {
+  if (isPicture(image)) return "u8";
   const [{ depth }, tag] = [fieldsOf(image), tagOf(image.data)?.replace("Clamped", "")];
   const isIt = (element: PublicElement): boolean =>
     typeof depth === "string" ? SHARP_DEPTHS[element] === depth : ELEMENTS[element].Storage.name === tag;

@@ -3,9 +3,10 @@ import { webCodecsColorSpace } from "../../formats/color.ts";
 import type { FrameArgument } from "../../formats/frame-data.ts";
 import { FRAME_FORMAT_NAMES, FRAME_FORMATS, type FrameFormatName } from "../../formats/frames.ts";
 import { nameOf, valueAt } from "../answers.ts";
+import type { Global } from "../call-types.ts";
 import { type Fields, tagOf } from "../checks.ts";
 import { refuse } from "../refusals.ts";
-import { checkFormat, checkFrame } from "./checked-frame.ts";
+import { checkFrame } from "./checked-frame.ts";
 import { copyOut } from "./copy.ts";
 
 /** A frame input, and the formats that it takes. */
@@ -14,26 +15,16 @@ interface Declared {
   readonly choices: readonly (string | number)[];
 }
 
-export const isVideoFrame = (value: unknown): value is VideoFrame => tagOf(value) === "VideoFrame";
-
-/** The frame's own format if that is declared, or else one that the browser can convert to. */
-function formatFor(frame: VideoFrame, { path, choices }: Declared): FrameFormatName {
-  if (frame.codedWidth === 0) {
-    refuse("closed-frame", `${nameOf(path)} is a VideoFrame that is closed.`, "Close it once the call has settled.");
-  }
-  const converted = choices.find((name) => FRAME_FORMATS[name as FrameFormatName].model === "rgb");
-  const format = choices.includes(frame.format as string) ? frame.format : (converted ?? frame.format);
-  return checkFormat(format, `${nameOf(path)}.format`, choices);
+/** Whether the value is a `VideoFrame` whose planes the pipeline takes as they are. */
+function hasDeclaredPlanes(value: unknown, { choices }: Declared): value is VideoFrame {
+  return tagOf(value) === "VideoFrame" && choices.includes((value as VideoFrame).format as string);
 }
 
-async function copyOf(frame: VideoFrame, declared: Declared): Promise<FrameArgument> {
-  const format = formatFor(frame, declared);
-  const isOwn = format === frame.format;
-  const options = isOwn ? {} : { format: format as VideoPixelFormat };
-  const colorSpace = isOwn ? frame.colorSpace.toJSON() : { transfer: "iec61966-2-1", primaries: "bt709" };
+async function copyOf(frame: VideoFrame): Promise<FrameArgument> {
   const { width, height } = frame.visibleRect as DOMRectReadOnly;
-  const data = new Uint8Array(frame.allocationSize(options));
-  return { format, width, height, data, colorSpace, layout: await frame.copyTo(data, options) };
+  const [format, colorSpace] = [frame.format as FrameFormatName, frame.colorSpace.toJSON()];
+  const data = new Uint8Array(frame.allocationSize());
+  return { format, width, height, data, colorSpace, layout: await frame.copyTo(data) };
 }
 
 function replaced(tree: unknown, [key, ...rest]: Declared["path"], value: unknown): unknown {
@@ -45,17 +36,17 @@ function replaced(tree: unknown, [key, ...rest]: Declared["path"], value: unknow
 /** Makes a function that copies the planes of each `VideoFrame` among the arguments, if there is one. */
 export function videoFrameReader(frames: readonly Declared[]): (args: unknown) => Promise<unknown> | undefined {
   return (args) => {
-    const given = frames.filter(({ path }) => isVideoFrame(valueAt(args, path)));
+    const given = frames.filter((each) => hasDeclaredPlanes(valueAt(args, each.path), each));
     if (given.length === 0) return undefined;
-    return Promise.all(given.map((each) => copyOf(valueAt(args, each.path) as VideoFrame, each))).then((copies) =>
+    return Promise.all(given.map((each) => copyOf(valueAt(args, each.path) as VideoFrame))).then((copies) =>
       copies.reduce((tree: unknown, copy, index) => replaced(tree, given[index].path, copy), args),
     );
   };
 }
 
 export function refuseVideoFrames(frames: readonly Declared[], args: unknown): void {
-  for (const { path } of frames) {
-    if (!isVideoFrame(valueAt(args, path))) continue;
+  for (const { path, choices } of frames) {
+    if (!hasDeclaredPlanes(valueAt(args, path), { path, choices })) continue;
     refuse(
       "wrong-argument",
       `${nameOf(path)} is a VideoFrame, which cannot be read at once.`,
@@ -64,9 +55,6 @@ export function refuseVideoFrames(frames: readonly Declared[], args: unknown): v
   }
 }
 
-/** The DOM's `VideoFrame`, where its types are loaded. */
-type BrowserFrame = typeof globalThis extends { VideoFrame: { prototype: infer Frame } } ? Frame : unknown;
-
 export interface VideoFrameTiming {
   /** In microseconds. */
   readonly timestamp: number;
@@ -74,7 +62,7 @@ export interface VideoFrameTiming {
 }
 
 /** Copies a frame into a new `VideoFrame`, which the caller closes. An earlier `VideoFrame` serves as the timing. */
-export function toVideoFrame(frame: FrameArgument, { timestamp, duration }: VideoFrameTiming): BrowserFrame {
+export function toVideoFrame(frame: FrameArgument, { timestamp, duration }: VideoFrameTiming): Global<"VideoFrame"> {
   if (typeof VideoFrame === "undefined") {
     refuse("no-webcodecs", "There is no VideoFrame here.", "Call toVideoFrame in a browser that has WebCodecs.");
   }
