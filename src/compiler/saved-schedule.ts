@@ -27,7 +27,7 @@ const split = v.strictObject({
 const fuse = v.strictObject({ fuse: v.pipe(v.strictTuple([name, name]), v.readonly()), into: name });
 const loop = v.variant("kind", [
   v.strictObject({ name, kind: v.picklist(["serial", "parallel", "unrolled", "block", "thread"]) }),
-  v.strictObject({ name, kind: v.literal("vector"), lanes: whole(2, 1024) }),
+  v.strictObject({ name, kind: v.literal("vector"), lanes: whole(2, 1024), jammed: v.optional(v.boolean()) }),
 ]);
 const stage = v.strictObject({
   name,

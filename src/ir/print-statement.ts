@@ -32,7 +32,7 @@ export function printStatement(root: Statement): string {
       case "for": {
         const { mode, variable, step, body } = statement;
         nested(
-          `${mode === "serial" ? "for" : mode} ${printer.nameOf(variable)} in ${texts[0]}..${texts[1]}${step > 1 ? ` by ${step}` : ""}`,
+          `${mode === "serial" ? "for" : statement.jammed ? "jammed" : mode} ${printer.nameOf(variable)} in ${texts[0]}..${texts[1]}${step > 1 ? ` by ${step}` : ""}`,
           body,
         );
         break;

@@ -41,6 +41,8 @@ export interface If {
 export interface For {
   readonly kind: "for";
   readonly mode: "serial" | "parallel" | "vector" | "block" | "thread";
+  /** A vector loop whose lanes are copies of its body. */
+  readonly jammed?: boolean;
   readonly variable: Variable;
   readonly from: Expr;
   readonly to: Expr;

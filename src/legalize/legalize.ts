@@ -16,10 +16,11 @@ import type { LeastLengths } from "./loads.ts";
 import { bitsOf, signedBitsFor } from "./machine.ts";
 import { hullOf } from "./plan.ts";
 import { pairProducts } from "./products.ts";
+import { storeByRegisters } from "./stores.ts";
 
 /** Rewrites lowered loops in machine operations, with vectors still as wide as the schedule made them. */
 export function legalize(lowered: Statement, target: Capabilities, lengths: LeastLengths = new Map()): Statement {
-  const body = target.idioms.dot ? pairProducts(lowered, target) : lowered;
+  const body = storeByRegisters(target.idioms.dot ? pairProducts(lowered, target) : lowered, target);
   const lanes = new LaneChooser(target, lengths, target.idioms.fma ? findFusions(statementsIn(body)) : new Map());
   /** The width of each of a statement's own expressions that is an integer. */
   const widthsOf = (statement: Statement): number[] => {

@@ -148,7 +148,8 @@ function bind(body: Statement, values: readonly (readonly [Variable, Expr])[]): 
 function makeLoop(loop: ScheduledLoop, body: Statement): Statement {
   const { variable: counter, from, to } = loop;
   if (loop.kind === "unrolled") return block(times(to.range.max, (index) => bind(body, [[counter, int(index)]])));
-  return { ...serialLoop(counter, from, to, body, loop.kind === "vector" ? loop.lanes : 1), mode: loop.kind };
+  if (loop.kind !== "vector") return { ...serialLoop(counter, from, to, body), mode: loop.kind };
+  return { ...serialLoop(counter, from, to, body, loop.lanes), mode: loop.kind, jammed: loop.jammed };
 }
 
 function peelFirst({ variable: position, from, to }: ScheduledLoop, isFirst: Variable, body: Statement): Statement {

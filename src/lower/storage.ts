@@ -37,7 +37,7 @@ export interface Storage {
 const SMALL_EXTENT = 1024;
 
 /** Rows are a multiple of this long, so that vectors lie within cache lines in each row as they do in the first. */
-const ROW_ALIGNMENT = 32;
+const ROW_ALIGNMENT = 64;
 
 export function storageOfBuffer({ element, strides }: Buffer, address: Variable): Storage {
   return { components: [{ address, element }], axes: strides.map((stride) => ({ origin: int(0), stride })) };

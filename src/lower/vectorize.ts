@@ -1,6 +1,6 @@
 import { hasBinder } from "../analyze/inner-variables.ts";
 import { isPowerOfTwo } from "../base/arithmetic.ts";
-import { add, and, bool, div, eq, int, le, max, min, mul, select, sub, variable } from "../ir/build.ts";
+import { add, and, bool, div, eq, int, le, max, min, mod, mul, select, sub, variable } from "../ir/build.ts";
 import type { Expr, Variable } from "../ir/expr.ts";
 import { between } from "../ir/range.ts";
 import {
@@ -21,6 +21,7 @@ import { isAtMost, largestDifference } from "../simplify/prove.ts";
 import { simplify } from "../simplify/simplify.ts";
 import { coalesceGathers } from "./coalesce.ts";
 import { interiorOf } from "./interior.ts";
+import { inPieces, jam } from "./jam.ts";
 import { LaneGrid } from "./lanes.ts";
 import { reductionsToLoops } from "./reductions.ts";
 import { replicateEdges } from "./replicate.ts";
@@ -54,10 +55,17 @@ function vectorizeNest(nest: Statement): Statement {
   const loops: For[] = [];
   let body = nest;
   for (; body.kind === "for"; body = body.body) loops.push(body);
+  const jammed = loops.length > 1 ? loops.find((loop) => loop.jammed) : undefined;
+  const rest = loops.filter((loop) => loop !== jammed);
+  return jammed ? inPieces(jammed, (piece) => coverBlock(rest, body, piece)) : coverBlock(loops, body);
+}
+
+function coverBlock(loops: readonly For[], body: Statement, jammed?: For): Statement {
   const main = loops.findLast((loop) => !isOneVector(loop)) ?? loops.reduce((a, b) => (b.step > a.step ? b : a));
   const others = loops.filter((loop) => loop !== main);
   const [open, exact] = [others.filter((loop) => !isOneVector(loop)), others.filter(isOneVector)];
-  if (open.length === 0) return coverRow(main, others, body);
+  if (open.length === 0) return coverRow(main, others, body, jammed);
+  if (jammed) return scalarNest([jammed], coverBlock(loops, body));
   // The other loops run in vectors where they hold one and lie wholly in the interior, and otherwise one step at a time.
   let [inside, fits]: [Statement, Expr] = [body, bool(true)];
   for (const loop of open) {
@@ -78,20 +86,23 @@ function vectorizeNest(nest: Statement): Statement {
 }
 
 /** Runs `body` over the whole of `main`, given that the other loops each hold a vector. */
-function coverRow(main: For, others: readonly For[], body: Statement): Statement {
+function coverRow(main: For, others: readonly For[], body: Statement, jammed?: For): Statement {
   const { variable: x, from, to, step: lanes } = main;
-  const interior = interiorOf(body, x, others);
+  const rows = jammed ? [jammed] : [];
+  const interior = interiorOf(body, x, [...rows, ...others]);
   const alignment = alignmentOf(interior.body, x, lanes);
   const low = interior.lows.reduce(max, from);
   const high = interior.highs.map((each) => add(each, 1)).reduce(min, to);
   const start = simplify(mul(div(add(low, alignment - 1), alignment), alignment));
   const end = simplify(mul(div(high, alignment), alignment));
   const hasInterior = holdsVector(start, end, lanes);
-  const vectors = vectorLoops({ ...main, from: start, to: end }, others, interior.body, alignment);
+  const inVectors = (inner: Statement): Statement =>
+    vectorLoops({ ...main, from: start, to: end }, others, inner, alignment, from);
+  const vectors = jammed ? jam(jammed, interior.body, inVectors) : inVectors(interior.body);
   if (hasInterior === bool(true) && isAtMost(start, from) && isAtMost(to, end)) return vectors;
 
   const side = variable("side", "int", between(0, 1));
-  const bothSides = (inner: Statement): Statement => serialLoop(side, int(0), int(2), inner);
+  const bothSides = (inner: Statement): Statement => scalarNest(rows, serialLoop(side, int(0), int(2), inner));
   const borderAround = (first: Expr, last: Expr): For => ({
     ...main,
     from: simplify(select(eq(side, 0), from, last)),
@@ -102,7 +113,7 @@ function coverRow(main: For, others: readonly For[], body: Statement): Statement
   const isWide = Math.max(largestDifference(start, from), largestDifference(to, end)) >= 2 * lanes;
   if (copies) {
     const edges = bothSides(scalarNest([borderAround(start, end), ...others], copies));
-    return branch(hasInterior, block([vectors, edges]), scalarNest([main, ...others], body));
+    return branch(hasInterior, block([vectors, edges]), scalarNest([...rows, main, ...others], body));
   }
   const border = borderAround(select(hasInterior, start, to), select(hasInterior, end, to));
   const loads = nodesOf(statementsIn(body).flatMap(expressionsOf)).filter(
@@ -134,8 +145,11 @@ function alignmentOf(body: Statement, x: Variable, lanes: number): number {
   );
 }
 
-/** Each loop holds at least one vector, and the ends of `main` are multiples of `alignment`. */
-function vectorLoops(main: For, others: readonly For[], body: Statement, alignment: number): Statement {
+/**
+ * Each loop holds at least one vector, and the ends of `main` are multiples of `alignment`. Its vectors lie whole
+ * steps from `origin`, where the row starts in memory, apart from the first and the last.
+ */
+function vectorLoops(main: For, others: readonly For[], body: Statement, alignment: number, origin?: Expr): Statement {
   const axes = [...others, main].map((loop) => {
     const unit = loop === main ? alignment : 1;
     const { name, range } = loop.variable;
@@ -146,12 +160,20 @@ function vectorLoops(main: For, others: readonly For[], body: Statement, alignme
       Math.ceil(range.min / unit),
       Math.max(Math.floor((range.max + 1 - loop.step) / unit), Math.ceil(range.min / unit)),
     );
-    const counter = variable(name, "int", between(starts.min, starts.max + step));
-    const isWhole = simplify(eq(mul(div(sub(to, from), step), step), sub(to, from))) === bool(true);
+    const lead = origin && loop === main && unit === 1 ? simplify(mod(sub(from, origin), step)) : int(0);
+    const counter = variable(name, "int", between(starts.min - lead.range.max, starts.max + step));
+    const isWhole = lead === int(0) && simplify(mod(sub(to, from), step)) === int(0);
     const first = variable(name, "int", starts);
-    const shifted = isWhole ? counter : min(counter, simplify(sub(to, step)));
+    const started = lead === int(0) ? counter : max(counter, from);
+    const shifted = isWhole ? counter : min(started, simplify(sub(to, step)));
     const around = (inner: Statement): Statement =>
-      serialLoop(counter, from, to, { kind: "let", variable: first, value: shifted, body: inner }, step);
+      serialLoop(
+        counter,
+        simplify(sub(from, lead)),
+        to,
+        { kind: "let", variable: first, value: shifted, body: inner },
+        step,
+      );
     return { loop, lane, value: add(mul(first, unit), lane), around };
   });
 

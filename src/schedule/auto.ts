@@ -3,6 +3,7 @@ import { regionsOf } from "../analyze/regions.ts";
 import type { Capabilities } from "../base/capabilities.ts";
 import type { Stage } from "../ir/graph.ts";
 import { stageNamer } from "../ir/stages.ts";
+import { inlineStages } from "../rewrite/inline.ts";
 import { mergeStages } from "../rewrite/merge.ts";
 import { contractionOf, scheduleContraction } from "./contraction.ts";
 import { economyOf, thriftyLayout } from "./economy.ts";
@@ -10,8 +11,10 @@ import { estimator } from "./estimate.ts";
 import { chooseGroups } from "./groups.ts";
 import type { Inlining } from "./inlining.ts";
 import { chooseLayouts } from "./layout.ts";
+import { withHeight } from "./register-tiles.ts";
 import type { Schedule } from "./schedule.ts";
 import { findSiblings } from "./siblings.ts";
+import { tileStencils } from "./stencils.ts";
 import { scheduleGroup } from "./strips.ts";
 import { copiesForScans } from "./turns.ts";
 import { addWrapper } from "./wrappers.ts";
@@ -19,16 +22,27 @@ import { addWrapper } from "./wrappers.ts";
 /** Schedules the stages that inlining has left. */
 export function scheduleStages({ graph: inlined, inlineInto }: Inlining, target: Capabilities): Schedule {
   const partlyInlined = new Map([...inlineInto].filter(([, consumers]) => consumers.length > 0));
-  const merged = findSiblings(inlined, ({ name, values }) => partlyInlined.has(name) || values.some(hasBinder));
+  const siblings = findSiblings(inlined, ({ name, values }) => partlyInlined.has(name) || values.some(hasBinder));
   const nameFor = stageNamer(inlined);
-  const uncopied = mergeStages(inlined, merged);
-  const plain = chooseLayouts(uncopied, target);
+  const untiled = mergeStages(inlined, siblings);
+  const first = chooseLayouts(untiled, target);
+  const { minor } = economyOf(untiled);
+  const stencils = tileStencils(untiled, first, target, (stage) => minor.has(stage) || partlyInlined.has(stage.name));
+  const merged = siblings.filter(([host]) => !stencils.inlined.has(host));
+  const uncopied =
+    stencils.inlined.size > 0 ? inlineStages(untiled, ({ name }) => stencils.inlined.has(name)) : untiled;
+  const plain = uncopied === untiled ? first : chooseLayouts(uncopied, target);
   const copies = copiesForScans(plain, nameFor);
   const graph = copies.reduce(addWrapper, uncopied);
   const regions = regionsOf(graph);
   const economy = economyOf(graph);
   const full = copies.length > 0 ? chooseLayouts(graph, target) : plain;
-  const layouts = new Map([...full].map(([stage, layout]) => [stage, thriftyLayout(stage, layout, economy, target)]));
+  const layouts = new Map(
+    [...full].map(([stage, layout]) => [
+      stage,
+      thriftyLayout(stage, withHeight(stage, layout, stencils.heights.get(stage.name), target), economy, target),
+    ]),
+  );
   const contractions = new Map([...layouts].map(([stage, layout]) => [stage, contractionOf(stage, layout)]));
   const standsAlone = (stage: Stage): boolean => contractions.get(stage) !== undefined || economy.trivial.has(stage);
   const surroundings = { regions, layouts, typical: estimator(graph), standsAlone };

@@ -4,6 +4,7 @@ import type { Variable } from "../ir/expr.ts";
 import type { Buffer, Stage } from "../ir/graph.ts";
 import { narrowestElement, type Range } from "../ir/range.ts";
 import { isReal, type Type } from "../ir/types.ts";
+import { loopedRank } from "./schedule.ts";
 
 /** How a stage's axes lie in lanes and in memory. */
 export interface Layout {
@@ -16,6 +17,8 @@ export interface Layout {
   readonly across?: number;
   /** A second long axis in each vector, where loads and stores run different ways. Blocks are transposed in registers. */
   readonly turned?: { readonly axis: number; readonly lanes: number };
+  /** How many rows are jammed into one loop. */
+  readonly height?: number;
 }
 
 export const MOST_CHANNELS = 4;
@@ -40,6 +43,12 @@ export function channelsOf({ variables }: Stage, { across }: Layout): number {
 /** How many steps along `axis` one vector covers. */
 export function lanesAlong({ along, lanes, turned }: Layout, axis: number): number {
   return along === axis ? lanes : turned?.axis === axis ? turned.lanes : 1;
+}
+
+/** The outermost long axis that has a free loop. */
+export function rowsOf(stage: Stage, { order, across }: Layout): number | undefined {
+  const isFree = (axis: number): boolean => axis < loopedRank(stage) && (stage.kind !== "scan" || axis !== stage.axis);
+  return order.findLast((axis) => isFree(axis) && axis !== across && !isShortAxis(stage.variables[axis]));
 }
 
 export function orderOf({ strides }: Buffer): number[] {

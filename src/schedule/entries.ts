@@ -1,5 +1,5 @@
 import type { Stage } from "../ir/graph.ts";
-import { type Layout, lengthOf } from "./axes.ts";
+import { type Layout, lengthOf, rowsOf } from "./axes.ts";
 import { axisNames, type Level, type LoopSchedule, loopedRank, type Split, type StageSchedule } from "./schedule.ts";
 
 // The pieces that the automatic scheduler builds its entries from.
@@ -8,16 +8,15 @@ import { axisNames, type Level, type LoopSchedule, loopedRank, type Split, type 
 export const PIECES_PER_THREAD = 4;
 
 /** A stage's own loops, in the order of its memory, with the vector loops last. */
-export function plainSchedule(
-  stage: Stage,
-  { order, along, across, turned, lanes }: Layout,
-  level: Level,
-): StageSchedule {
+export function plainSchedule(stage: Stage, layout: Layout, level: Level): StageSchedule {
+  const { order, along, across, turned, lanes, height = 1 } = layout;
   const names = axisNames(stage);
+  const jammed = height > 1 ? rowsOf(stage, layout) : undefined;
   const serial = order
-    .filter((axis) => axis !== along && axis !== across && axis !== turned?.axis && axis < loopedRank(stage))
+    .filter((axis) => ![along, across, turned?.axis, jammed].includes(axis) && axis < loopedRank(stage))
     .reverse();
   const loops: LoopSchedule[] = serial.map((axis) => ({ name: names[axis], kind: "serial" }));
+  if (jammed !== undefined) loops.push({ name: names[jammed], kind: "vector", lanes: height, jammed: true });
   if (turned) loops.push({ name: names[turned.axis], kind: "vector", lanes: turned.lanes });
   if (along !== undefined) loops.push({ name: names[along], kind: "vector", lanes });
   if (across !== undefined)

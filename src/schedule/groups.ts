@@ -7,7 +7,7 @@ import type { Variable } from "../ir/expr.ts";
 import type { Graph, Stage } from "../ir/graph.ts";
 import { producersOf, stagesOf } from "../ir/stages.ts";
 import { uses } from "../ir/traverse.ts";
-import { isShortAxis, type Layout, lanesAlong } from "./axes.ts";
+import { type Layout, lanesAlong, rowsOf } from "./axes.ts";
 import { costOf, type Estimate, volumeOf } from "./estimate.ts";
 import { loopedRank } from "./schedule.ts";
 
@@ -123,9 +123,4 @@ export function chooseGroups(graph: Graph, surroundings: Surroundings): Group[] 
       getOrInsert(consumers, producer, () => []).push({ group, byStrip: member?.byStrip ?? false });
   }
   return groups;
-}
-
-function rowsOf(stage: Stage, { order, across }: Layout): number | undefined {
-  const isFree = (axis: number): boolean => axis < loopedRank(stage) && (stage.kind !== "scan" || axis !== stage.axis);
-  return order.findLast((axis) => isFree(axis) && axis !== across && !isShortAxis(stage.variables[axis]));
 }

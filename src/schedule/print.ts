@@ -1,5 +1,12 @@
 import type { Stage } from "../ir/graph.ts";
-import { isSameLevel, type Level, type Schedule, type StageSchedule, stageScheduleOf } from "./schedule.ts";
+import {
+  isSameLevel,
+  type Level,
+  type LoopSchedule,
+  type Schedule,
+  type StageSchedule,
+  stageScheduleOf,
+} from "./schedule.ts";
 
 export function printSchedule(schedule: Schedule, stages: readonly Stage[]): string {
   const wrappers = schedule.wrappers.map(({ name, of, consumers }) => {
@@ -26,6 +33,11 @@ function printLevel(level: Level): string {
   return level === "root" ? level : `${level.stage}.${level.loop}`;
 }
 
+function printLoop(loop: LoopSchedule): string {
+  if (loop.kind !== "vector") return loop.kind === "serial" ? loop.name : `${loop.name} (${loop.kind})`;
+  return `${loop.name} (${loop.lanes} ${loop.jammed ? "jammed" : "lanes"})`;
+}
+
 function directivesOf(entry: StageSchedule | undefined): string[] {
   if (!entry) return ["inline"];
   const { computeAt, storeAt, steps, loops, storage, fold, inlineInto, team } = entry;
@@ -37,8 +49,7 @@ function directivesOf(entry: StageSchedule | undefined): string[] {
       const growth = step.piecesPerThread ? ` or more, for ${step.piecesPerThread} pieces a thread` : "";
       return `split ${step.split} into ${step.outer} and ${step.inner} by ${step.factor}${growth}${step.pads ? ", padded" : ""}`;
     }),
-    loops.length > 0 &&
-      `loop ${loops.map((loop) => (loop.kind === "serial" ? loop.name : `${loop.name} (${loop.kind === "vector" ? `${loop.lanes} lanes` : loop.kind})`)).join(", ")}`,
+    loops.length > 0 && `loop ${loops.map(printLoop).join(", ")}`,
     entry.inTexture && "store in a texture",
     team &&
       `share among ${team.invocations} invocations${team.subgroups ? ", in subgroups" : ""}${team.privateBins ? ", with private bins" : ""}`,

@@ -68,12 +68,13 @@ export interface Fuse {
 }
 
 /**
- * A vector loop takes `lanes` iterations at a time, whatever its extent. Several multiply their lanes.
+ * A vector loop takes `lanes` iterations at a time, whatever its extent. Several multiply their lanes. One that is
+ * `jammed` gets a copy of the other vector loops' body for each lane, so that rows share their common taps in registers.
  * On a GPU a stage at the root has block loops and then thread loops, and one at a block loop is in workgroup memory.
  */
 export type LoopSchedule =
   | { readonly name: string; readonly kind: "serial" | "parallel" | "unrolled" | "block" | "thread" }
-  | { readonly name: string; readonly kind: "vector"; readonly lanes: number };
+  | { readonly name: string; readonly kind: "vector"; readonly lanes: number; readonly jammed?: boolean };
 
 /** The user's names for a stage's coordinates, made distinct. */
 export function axisNames({ variables }: Stage): string[] {

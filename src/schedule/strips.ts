@@ -2,14 +2,17 @@ import { type Box, extentOf } from "../analyze/regions.ts";
 import { nextPowerOfTwo } from "../base/arithmetic.ts";
 import type { Capabilities } from "../base/capabilities.ts";
 import type { Stage } from "../ir/graph.ts";
-import { bytesPerPoint, type Layout, lanesAlong, lengthOf } from "./axes.ts";
+import { bytesPerPoint, channelsOf, type Layout, lanesAlong, lengthOf } from "./axes.ts";
 import { cut, innerName, outerName, PIECES_PER_THREAD, plainSchedule } from "./entries.ts";
 import { costOf, TYPICAL_EXTENT, volumeOf } from "./estimate.ts";
 import { type Group, type Member, Slice, type Surroundings } from "./groups.ts";
-import { axisNames, type Level, type Schedule, type Split } from "./schedule.ts";
+import { axisNames, type Level, type LoopSchedule, type Schedule, type Split } from "./schedule.ts";
 
 const SHORTEST_STRIP = 8;
+const TALLEST_BLOCK = 8;
 const [NARROWEST_TILE, WIDEST_TILE] = [128, 4096];
+/** The part of a first-level cache that a tile may fill, and the shortest row of results that makes such a tile pay. */
+const [NEAR_CACHE_BYTES, SHORTEST_RUN_BYTES] = [24 * 1024, 512];
 /** A piece with less weight than this is not worth handing to another thread. */
 const SMALLEST_PIECE = 2 ** 15;
 
@@ -25,19 +28,39 @@ export function scheduleGroup(group: Group, surroundings: Surroundings, target: 
   if (rows === undefined) return { wrappers: [], stages: { [leader.name]: plain } };
 
   const columns = names[layoutOf(leader).along as number];
-  const tile = members.some(({ byStrip }) => byStrip) ? undefined : tileWidth(group, surroundings, target);
-  const tiled = tile ? cut(plain, columns, "serial", { factor: tile }) : plain;
-  const entry = cut(tiled, names[rows], "parallel", stripSize(group, rows, surroundings));
+  const height = blockHeight(group, rows, surroundings);
+  const tile = members.some(({ byStrip }) => byStrip) ? undefined : tileWidth(group, height, surroundings, target);
+  const slides = hasRings(group);
+  const size = stripSize(group, rows, surroundings);
+  const striped = cut(plain, names[rows], "parallel", { ...size, factor: height * Math.ceil(size.factor / height) });
+  const strip = innerName(names[rows]);
+  const blocked = height > 1 && members.length > 0 ? cut(striped, strip, "serial", { factor: height }) : striped;
+  const tiled = tile ? cut(blocked, columns, "serial", { factor: tile }) : blocked;
+  // Rings keep their rows from one block to the next. Without them, finishing a block's row of tiles streams better.
+  const blocks = blocked === striped ? strip : outerName(strip);
+  const tiles = tile ? [outerName(columns)] : [];
+  const outer = [outerName(names[rows]), ...(slides ? [...tiles, blocks] : [blocks, ...tiles])];
+  const rank = ({ name, kind }: LoopSchedule): number =>
+    outer.includes(name) && kind !== "vector" ? outer.indexOf(name) : outer.length;
+  const entry = { ...tiled, loops: tiled.loops.toSorted((a, b) => rank(a) - rank(b)) };
 
   const at = (loop: string): Level => ({ stage: leader.name, loop });
   const placed = members.toReversed().map(({ stage, rows: own, byStrip }) => {
-    const whole = plainSchedule(stage, layoutOf(stage), at(outerName(tile ? columns : names[rows])));
-    return [
-      stage.name,
-      byStrip ? whole : { ...whole, computeAt: at(innerName(names[rows])), fold: axisNames(stage)[own] },
-    ];
+    const [around, innermost] = outer.slice(-2).map(at);
+    const whole = plainSchedule(stage, layoutOf(stage), byStrip || slides ? around : innermost);
+    return [stage.name, byStrip || !slides ? whole : { ...whole, computeAt: innermost, fold: axisNames(stage)[own] }];
   });
   return { wrappers: [], stages: Object.fromEntries([...placed, [leader.name, entry]]) };
+}
+
+/** How many of the leader's rows give each stage that slides with them a whole register tile. */
+function blockHeight({ leader, members }: Group, rows: number, { regions, layouts, typical }: Surroundings): number {
+  const lengthOf = (stage: Stage, axis: number): number => typical(extentOf((regions.get(stage) as Box)[axis]));
+  const heights = [{ stage: leader, rows }, ...members.filter(({ byStrip }) => !byStrip)].map((each) => {
+    const { height = 1 } = layouts.get(each.stage) as Layout;
+    return height > 1 ? (height * lengthOf(leader, rows)) / lengthOf(each.stage, each.rows) : 1;
+  });
+  return Math.min(2 ** Math.round(Math.log2(Math.max(...heights))), TALLEST_BLOCK);
 }
 
 /** The bytes of a member over a typical call. */
@@ -70,23 +93,35 @@ function stripSize(
   return { factor: inVectors(least), piecesPerThread: ofColumns ? PIECES_PER_THREAD / 2 : PIECES_PER_THREAD };
 }
 
-/** How wide a tile keeps the members' rings in cache. There is none if wide rows fit, or if a member needs whole rows. */
-function tileWidth({ leader, members }: Group, surroundings: Surroundings, target: Capabilities): number | undefined {
+/** How wide a tile keeps the members' rows in cache. There is none if wide rows fit, or if a member needs whole rows. */
+function tileWidth(group: Group, height: number, surroundings: Surroundings, target: Capabilities): number | undefined {
+  const { leader, members } = group;
   const { regions, layouts, typical } = surroundings;
-  const { along } = layouts.get(leader) as Layout;
+  const layout = layouts.get(leader) as Layout;
+  const { along, lanes } = layout;
   if (along === undefined || members.length === 0) return undefined;
   const whole = regions.get(leader) as Box;
   const width = typical(extentOf(whole[along]));
   const ringOf = (member: Member): number =>
-    (nextPowerOfTwo(Math.round(member.overlap) + 1) * bytesOf(member, surroundings)) / TYPICAL_EXTENT;
+    (nextPowerOfTwo(Math.round(member.overlap) + height) * bytesOf(member, surroundings)) / TYPICAL_EXTENT;
   const bytesPerColumn = members.reduce((total, member) => total + ringOf(member), 0) / width;
-  const fitting = Math.max(NARROWEST_TILE, nextPowerOfTwo(target.cacheBytes / bytesPerColumn) / 2);
+  // Narrow tiles that slide down a strip would read memory in runs too short to stream.
+  const near = lanes * Math.floor(NEAR_CACHE_BYTES / bytesPerColumn / lanes);
+  const isNear = !hasRings(group) && near * channelsOf(leader, layout) * bytesPerPoint(leader) >= SHORTEST_RUN_BYTES;
+  const fitting = isNear ? near : Math.max(NARROWEST_TILE, nextPowerOfTwo(target.cacheBytes / bytesPerColumn) / 2);
   if (fitting >= Math.min(lengthOf(leader.variables[along]), WIDEST_TILE)) return undefined;
   const slice = new Slice(leader, along, whole);
+  let margin = 0;
   for (const { stage } of members) {
     const share = typical(volumeOf(slice.boxOf(stage))) / typical(volumeOf(regions.get(stage) as Box));
-    if (share * width > fitting / 3) return undefined;
+    margin = Math.max(margin, Math.round(share * width) - 1);
+    if (margin >= fitting / 3) return undefined;
     slice.join(stage);
   }
-  return fitting;
+  // With their margins, the members then fill whole vectors.
+  return isNear && margin < lanes ? fitting - margin : fitting;
+}
+
+function hasRings({ members }: Group): boolean {
+  return members.some(({ overlap }) => overlap >= 0.5);
 }

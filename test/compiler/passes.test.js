@@ -37,9 +37,16 @@ const CASES = {
   "a stencil's producer slides in a ring": {
     pipeline: pipeline(gray, ({ src }) => {
       const across = func((x, y) => src(x - 1, y) + src(x, y) + src(x + 1, y));
-      return toImage(u16, sizeOf(src), (x, y) => across(x, y - 1) + across(x, y) + across(x, y + 1));
+      return toImage(u16, sizeOf(src), (x, y) => across(x - 1, y - 1) + across(x, y) + across(x + 1, y + 1));
     }),
     shows: [/across: compute at output\.y\.inner, store at/, /with y folded/, /across +i16 \[0, 765\]/],
+  },
+  "taps down a column are shared by the rows of a register tile": {
+    pipeline: pipeline(gray, ({ src }) => {
+      const across = func((x, y) => src(x - 1, y) + src(x, y) + src(x + 1, y));
+      return toImage(u16, sizeOf(src), (x, y) => across(x, y - 1) + across(x, y) + across(x, y + 1));
+    }),
+    shows: [/across: inline/, /y\.inner \(\d jammed\)/],
   },
   "a stage read once is inlined": {
     pipeline: pipeline(gray, ({ src }) => {
@@ -130,7 +137,7 @@ const CASES = {
       const dx = func((x, y) => src(x + 1, y) - src(x - 1, y) + src(x + 1, y + 1) - src(x - 1, y + 1));
       const dy = func((x, y) => src(x, y + 1) - src(x, y - 1) + src(x + 1, y + 1) - src(x + 1, y - 1));
       const product = (x, y) => dx(x, y) * dy(x, y);
-      return toImage(i32, sizeOf(src), (x, y) => product(x - 1, y) + product(x, y) + product(x + 1, y));
+      return toImage(i32, sizeOf(src), (x, y) => product(x - 1, y - 1) + product(x, y) + product(x + 1, y + 1));
     }),
     shows: [/compute with d[xy]/],
   },

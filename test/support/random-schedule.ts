@@ -121,7 +121,10 @@ function randomLoops(stage: Stage, random: Random): Pick<StageSchedule, "steps" 
   const lanes = () => random.oneOf(vectors.length > 1 ? [2, 3, 4] : [2, 3, 4, 5, 8, 8, 16, 16, 32]);
   return {
     steps,
-    loops: [...loops, ...vectors.map((name): LoopSchedule => ({ name, kind: "vector", lanes: lanes() }))],
+    loops: [
+      ...loops,
+      ...vectors.map((name): LoopSchedule => ({ name, kind: "vector", lanes: lanes(), jammed: random.chance(0.4) })),
+    ],
   };
 }
 

@@ -12,6 +12,8 @@ import { advance, bitcast, bytesOf, extract, insert, literal, loadAt, shuffled, 
 export interface Extent {
   low: number;
   high: number;
+  /** Whether to load whole registers from `low` on, past the end if need be, and shift the taps out of those. */
+  readonly isOnGrid?: boolean;
 }
 
 /** Element `index` of a register or scalar, or of the memory at an address if `extent` is given. */
@@ -26,6 +28,7 @@ export type Lanes = readonly (Lane | undefined)[];
 
 /** A scalar load and an insertion can fetch this many bytes. */
 const WORD_BYTES = 8;
+const LINE_BYTES = 64;
 
 export function scalarOf({ base, index, extent }: Lane, type: Type): Expr {
   return extent ? loadAt(advance(base, type, index), { type, lanes: 1 }) : extract(base, index);
@@ -47,7 +50,7 @@ export function registerOf(type: Type, lanes: Lanes, target: NativeTarget): Expr
   if (!first) return zeros({ type, lanes: lanes.length });
   if (isUniform(lanes)) return splat(scalarOf(first, type), lanes.length);
   if (first.extent && isContiguous(lanes) && first.index + lanes.length <= first.extent.high) {
-    return loadAt(advance(first.base, type, first.index), { type, lanes: lanes.length });
+    return loadRun(type, first, lanes.length, target);
   }
   const size = bytesOf(type);
   const sources = unique(lanes.flatMap((lane) => (lane && lane.base.op !== "const" ? [lane.base] : [])));
@@ -60,6 +63,21 @@ export function registerOf(type: Type, lanes: Lanes, target: NativeTarget): Expr
     intoRegisters(type, lanes.slice(block * perBlock, (block + 1) * perBlock), perBlock),
   );
   return merge(type, blocks.length === 1 ? blocks[0] : sideBySide(type, blocks));
+}
+
+/** Where a register fills a cache line, a load off the line's start costs two. Taps then share aligned loads, and shift. */
+function loadRun(type: Type, { base, index, extent }: Lane, count: number, target: NativeTarget): Expr {
+  const from = (start: number): Expr => loadAt(advance(base, type, start), { type, lanes: count });
+  const { low, isOnGrid } = extent as Extent;
+  const skew = (index - low) % count;
+  const size = bytesOf(type);
+  const shifts = isOnGrid && count * size === LINE_BYTES && size >= target.freelyShuffled;
+  if (skew === 0 || !shifts) return from(index);
+  return shuffled(
+    from(index - skew),
+    from(index - skew + count),
+    times(count, (lane) => lane + skew),
+  );
 }
 
 /** Whether each lane is the same word of a block of its own in memory, as the channels of gathered pixels are. */

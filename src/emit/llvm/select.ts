@@ -20,6 +20,9 @@ type Selected = Expr | Vector | readonly (Expr | Vector)[];
 /** A mask that a loop carries has a lane for each element of this size. */
 const MASK_BYTES = 4;
 
+/** How much arithmetic runs in the time of one load that crosses a cache line. */
+const INSTRUCTIONS_PER_SPLIT_LOAD = 4;
+
 /** An index as a computed part, if any, and a constant. */
 function splitIndex(index: Expr): [computed: Expr | undefined, offset: number] {
   if (index.op === "const") return [undefined, index.value];
@@ -42,10 +45,21 @@ export class Selector {
 
   constructor(statements: readonly Statement[], target: NativeTarget, isScratch: (address: Expr) => boolean) {
     this.#target = target;
-    for (const node of nodesOf(statements.flatMap(expressionsOf))) {
+    const nodes = nodesOf(statements.flatMap(expressionsOf));
+    const bytesIn = (op: Expr["op"]): number =>
+      nodes.reduce(
+        (total, node) => total + (node.op === op && node.lanes > 1 ? node.lanes * bytesOf(node.type) : 0),
+        0,
+      );
+    const waitsOnLoads = INSTRUCTIONS_PER_SPLIT_LOAD * bytesIn("load") > bytesIn("instruction");
+    for (const node of nodes) {
       if (node.op !== "load") continue;
       const [, low] = splitIndex(node.args[1]);
-      const extent = getOrInsert(this.#extents, keyOf(node), () => ({ low, high: low }));
+      const extent = getOrInsert(this.#extents, keyOf(node), () => ({
+        low,
+        high: low,
+        isOnGrid: waitsOnLoads && isScratch(node.args[0]) && !node.args[2],
+      }));
       extent.low = Math.min(extent.low, low);
       // Scratch has margins, so a run of three is one load of four.
       const run =
