@@ -1,3 +1,13 @@
+/** How a target picks lanes out of registers by indices that are known only at run time. */
+export interface Permutes {
+  /** The bytes that one instruction picks from. */
+  readonly reach: number;
+  /** The longest table that they read faster than a gather does. Scratch must have margins this wide. */
+  readonly tableBytes: number;
+  /** The bytes in the widest element. */
+  readonly widest: number;
+}
+
 /** What the scheduler and the legalizer need to know of a target. */
 export interface Capabilities {
   readonly vectorBytes: number;
@@ -8,8 +18,7 @@ export interface Capabilities {
   readonly addressBits: 32 | 64;
   /** The narrowest integer lanes that a machine operation has, where that is more than 8 bits. */
   readonly narrowestLanes: Readonly<Partial<Record<string, number>>>;
-  /** The longest table of bytes that permutes read faster than a gather does. Scratch must have margins this wide. */
-  readonly tableBytes?: number;
+  readonly permutes?: Permutes;
   /** Whether a real is best clamped before it becomes an integer, since no scalar conversion saturates. */
   readonly clampsToConvert?: boolean;
   /** The widest lanes that each fixed-point idiom has. One that is not listed is spelt out in plain operations. */

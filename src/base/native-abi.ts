@@ -12,7 +12,7 @@ export interface NativeProgram extends CpuProgram {
 }
 
 /** Code may read this far before or after scratch, and ignore what it finds. Other buffers have no margins. */
-export const SCRATCH_MARGIN_BYTES = 256;
+export const SCRATCH_MARGIN_BYTES = 1152;
 
 export const NATIVE_IMPORTS = {
   /** `(piece, bytes)` gives the piece's memory, aligned to 64 bytes, or null. The piece then has a next one. */

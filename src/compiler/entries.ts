@@ -3,7 +3,7 @@ import type { Capabilities } from "../base/capabilities.ts";
 import type { Samples } from "../base/elements.ts";
 import type { Signature } from "../base/signature.ts";
 import type { AddressSource, Entries } from "../emit/outline.ts";
-import { constant, int, load, select, toReal, variable } from "../ir/build.ts";
+import { add, constant, int, load, max, mul, select, sub, toReal, variable } from "../ir/build.ts";
 import type { Expr, Variable } from "../ir/expr.ts";
 import type { Buffer, Graph } from "../ir/graph.ts";
 import { block, branch, type Statement } from "../ir/statement.ts";
@@ -58,7 +58,7 @@ export function legalEntries(
         heldIn: typeof source === "number" ? layout.buffers + source : layout.tables + tables.push(source) - 1,
       });
   }
-  const lengths = new Map([...memory.addresses].map(([buffer, address]) => [address, leastLength(buffer)]));
+  const lengths = new Map([...memory.addresses].map(([buffer, address]) => [address, flatten(lengthOf(buffer))]));
   return {
     entries: {
       measure: legalize(measure, target, lengths),
@@ -71,10 +71,11 @@ export function legalEntries(
   };
 }
 
-function leastLength({ extents, strides }: Buffer): number {
+/** The elements from a buffer's first to its last. */
+function lengthOf({ extents, strides }: Buffer): Expr {
   return extents.reduce(
-    (length, { range }, axis) => length + Math.max(range.min - 1, 0) * Math.max(strides[axis].range.min, 0),
-    1,
+    (length, extent, axis) => add(length, mul(max(sub(extent, 1), 0), max(strides[axis], 0))),
+    int(1),
   );
 }
 

@@ -9,6 +9,7 @@ import type { Graph } from "../ir/graph.ts";
 import { mapExpressions } from "../ir/stages.ts";
 import { confineBinReads } from "../rewrite/bins.ts";
 import { blockRealSums } from "../rewrite/blocked-sums.ts";
+import { shareConversions } from "../rewrite/conversions.ts";
 import { useFixedPoint } from "../rewrite/fixed-point/fixed-point.ts";
 import { splitImageReductions } from "../rewrite/image-reductions.ts";
 import { nestLongWindows } from "../rewrite/long-windows.ts";
@@ -63,8 +64,9 @@ export function optimize(traced: Graph, variant: Variant, liberties: Liberties, 
     "block real sums": (graph) => blockRealSums(graph, mayReorder),
     "unroll reductions": unrollReductions,
     tabulate,
-    "pack gathered tuples": packGatheredTuples,
     "use fixed point": (graph) => useFixedPoint(graph, mayReorder ? liberties.tolerance : 0),
+    "share conversions": shareConversions,
+    "pack gathered tuples": packGatheredTuples,
   };
   return runPasses(prepared, passes, observe);
 }
@@ -97,7 +99,7 @@ const NANOSECONDS_PER_WEIGHT = 0.05;
 export function autoSchedule(graph: Graph, variant: Variant, target: Capabilities): Scheduled {
   const inlining = chooseInlining(graph, variant === "fast");
   const regions = [...regionsOf(inlining.graph)];
-  const { minor } = economyOf(inlining.graph);
+  const { minor } = economyOf(inlining.graph, target);
   const weight = regions.reduce(
     (total: Expr, [stage, box]) => (minor.has(stage) ? total : add(total, workOf(stage, box))),
     constant("f64", 0),

@@ -28,6 +28,13 @@ export function localStatements(root: Statement, directly = false): Statement[] 
   return all;
 }
 
+/** The statements that a loop's body usually runs, apart from inner loops. What they do not change is hoisted. */
+export function usualStatements(body: Statement): Statement[] {
+  return localStatements(body, true).flatMap((each) =>
+    each.kind === "if" && each.isRare ? [each, ...usualStatements(each.otherwise)] : each,
+  );
+}
+
 /** A value or an address that an outlined function is handed, and the most that it does with it. */
 export interface Capture {
   readonly variable: Variable;

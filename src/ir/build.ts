@@ -255,7 +255,14 @@ export function instruction(
   lanes: number = lanesOf(args),
 ): Expr {
   const create = (): Expr =>
-    createNode<Ir.Instruction>("instruction", { name, immediates }, type, lanes, args, ANY_REAL);
+    createNode<Ir.Instruction>(
+      "instruction",
+      { name, immediates },
+      type,
+      lanes,
+      args,
+      type === "bool" ? ANY_BOOLEAN : ANY_REAL,
+    );
   return intern(`${name}:${type}`, immediates, args, create);
 }
 

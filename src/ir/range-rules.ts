@@ -63,7 +63,10 @@ function exactRange(op: Operator, type: Type, operands: readonly Expr[]): Range 
     case "max":
       return between(Math[op](a.min, b.min), Math[op](a.max, b.max), a.nan || b.nan);
     case "divide":
-      return includes(b, 0) ? ANY_REAL : corners(a, b, (n, d) => n / d);
+      if (!includes(b, 0)) return corners(a, b, (n, d) => n / d);
+      return a.min > 0 && hasNoSign(operands[1])
+        ? between(0, Infinity, a.nan || b.nan || a.max === Infinity)
+        : ANY_REAL;
     case "div":
     case "mod":
     case "rem":
@@ -177,6 +180,14 @@ function sum(a: Range, b: Range): Range {
 
 function timesOrZero(a: number, b: number): number {
   return a === 0 || b === 0 ? 0 : a * b;
+}
+
+/** Whether a real is never negative, nor −0, which a range does not tell from 0. */
+function hasNoSign({ op, type, args, range }: Expr): boolean {
+  if (range.min !== 0) return range.min > 0;
+  if (type === "int" || op === "abs" || (op === "mul" && args[0] === args[1])) return true;
+  if (op === "mul") return args.some((arg) => arg.range.min > 0) && args.every(hasNoSign);
+  return (op === "toF32" || op === "toF64") && hasNoSign(args[0]);
 }
 
 function product(a: Range, b: Range): Range {

@@ -32,6 +32,8 @@ export interface If {
   readonly test: Expr;
   readonly body: Statement;
   readonly otherwise: Statement;
+  /** Whether `body` is a seldom-needed version of `otherwise`, whose loads are safe whatever the test says. */
+  readonly isRare?: boolean;
 }
 
 /**
@@ -91,9 +93,9 @@ export function block(statements: readonly Statement[], label?: string): Stateme
   return { kind: "block", label, statements: kept };
 }
 
-export function branch(test: Expr, body: Statement, otherwise: Statement = NOTHING): Statement {
+export function branch(test: Expr, body: Statement, otherwise: Statement = NOTHING, isRare?: boolean): Statement {
   if (test.op === "const") return test.value ? body : otherwise;
-  return { kind: "if", test, body, otherwise };
+  return { kind: "if", test, body, otherwise, isRare };
 }
 
 export function serialLoop(variable: Variable, from: Expr, to: Expr, body: Statement, step = 1): For {
@@ -111,7 +113,7 @@ export function mapChildren(statement: Statement, visit: (child: Statement) => S
     case "block":
       return block(statement.statements.map(visit), statement.label);
     case "if":
-      return branch(statement.test, visit(statement.body), visit(statement.otherwise));
+      return branch(statement.test, visit(statement.body), visit(statement.otherwise), statement.isRare);
     case "store":
     case "effect":
       return statement;

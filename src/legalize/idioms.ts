@@ -83,6 +83,7 @@ function planSaturation(node: Expr, demand: Demand, target: Capabilities): Plan 
   let inner = node;
   while ((inner.op === "min" || inner.op === "max") && inner.args[1].op === "const") inner = inner.args[0];
   const lanes = inner === node ? undefined : saturationOf(node.range, inner.range);
+  if (!lanes && inner !== node) return planShortClamp(node, inner, demand, target);
   if (!lanes || fits(inner.range, lanes.bits, lanes.sign)) return undefined;
   const { bits, sign } = lanes;
   if (inner.op === "add" || inner.op === "sub") {
@@ -94,6 +95,18 @@ function planSaturation(node: Expr, demand: Demand, target: Capabilities): Plan 
   const wide = Math.max(signedBitsFor(inner.range), 2 * bits);
   if (demand.downstream >= wide || wide > (target.idioms.narrow_s ?? 0)) return undefined;
   return { operands: [inner], bits: wide, widens: false, build: ([value]) => narrowTo(value, bits, sign) };
+}
+
+/** A clamp whose result goes on in 16 bits is done there, after a saturating pack. */
+function planShortClamp({ range }: Expr, inner: Expr, demand: Demand, target: Capabilities): Plan | undefined {
+  const packs = signedBitsFor(inner.range) === 32 && (target.idioms.narrow_s ?? 0) >= 32;
+  if (!packs || demand.downstream > 16 || !fitsSigned(range, 16)) return undefined;
+  const sign = range.min === 0 ? "u" : "s";
+  const build: Plan["build"] = ([value]) => {
+    const capped = machine(`min_${sign}`, "b16", narrowTo(value, 16, sign), bitsConstant(16, range.max));
+    return sign === "u" ? capped : machine("max_s", "b16", capped, bitsConstant(16, range.min));
+  };
+  return { operands: [inner], bits: 32, widens: false, build };
 }
 
 /** `(x × y) >> n`, from the high half of a 16-bit product. A constant factor makes up for a shorter shift. */
@@ -119,7 +132,7 @@ function isStoredByte(node: Expr): boolean {
 
 /** The dot product for a sum of two products, of which one may be a plain term. Its value goes on into `bits` bits. */
 export function dotFor(sum: Expr, bits: number, target: Capabilities): Plan | undefined {
-  if (sum.op !== "add" || sum.args.some(({ lanes }) => lanes === 1)) return undefined;
+  if (sum.op !== "add" || sum.args.some(({ op, lanes }) => lanes === 1 && op !== "const")) return undefined;
   const factors = sum.args.map((term) => (term.op === "mul" ? term.args : [term, int(1)]));
   const isShift = ([, scale]: readonly Expr[]): boolean => scale.op === "const" && isPowerOfTwo(Math.abs(scale.value));
   const plan = (op: "dot" | "dot_us", operands: readonly Expr[], narrow: number): Plan => ({

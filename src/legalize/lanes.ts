@@ -1,11 +1,13 @@
+import { nextPowerOfTwo } from "../base/arithmetic.ts";
 import type { Capabilities } from "../base/capabilities.ts";
 import { getOrInsert } from "../base/collections.ts";
-import { eq, loop, parameter, pick, select, shuffle, variable } from "../ir/build.ts";
+import { eq, loop, parameter, pick, select, shuffle, variable, withArgs } from "../ir/build.ts";
 import type { Expr, Variable } from "../ir/expr.ts";
 import { isReal } from "../ir/types.ts";
 import { planIdiom } from "./idioms.ts";
 import { lowBits, planInteger, wrappingPlan } from "./integers.ts";
-import { type LeastLengths, planLoad } from "./loads.ts";
+import { planLoad } from "./loads.ts";
+import type { Readable } from "./lookups.ts";
 import { bitsConstant, bitsFor, bitsOf, bitsType, fitsSigned, machine, narrowTo, signFor } from "./machine.ts";
 import { type Demand, leastBits, type Plan } from "./plan.ts";
 import { planFusion, planReal } from "./reals.ts";
@@ -20,14 +22,14 @@ export const ALL_BITS = 64;
  */
 export class LaneChooser {
   readonly #target: Capabilities;
-  readonly #lengths: LeastLengths;
+  readonly #readable: Readable;
   readonly #fusions: ReadonlyMap<Expr, Expr>;
   readonly #demands = new Map<Expr, Demand>();
   readonly #plans = new Map<Expr, Plan>();
   readonly #values = new Map<Expr, Expr>();
 
-  constructor(target: Capabilities, lengths: LeastLengths, fusions: ReadonlyMap<Expr, Expr>) {
-    this.#lengths = lengths;
+  constructor(target: Capabilities, readable: Readable, fusions: ReadonlyMap<Expr, Expr>) {
+    this.#readable = readable;
     this.#fusions = fusions;
     this.#target = target;
   }
@@ -78,7 +80,11 @@ export class LaneChooser {
   #build(node: Expr): void {
     const { operands, bits, widths, widens, build } = this.#plans.get(node) as Plan;
     const vectors = widens ? operands.filter(({ type, lanes }) => type === "int" && lanes > 1) : [];
-    const upstream = Math.min(...vectors.map((each) => bitsOf((this.#values.get(each) as Expr).type)));
+    // Narrower lanes than fill one register save nothing.
+    const upstream = Math.max(
+      Math.min(...vectors.map((each) => bitsOf((this.#values.get(each) as Expr).type))),
+      node.op === "shuffle" ? 0 : Math.min(nextPowerOfTwo((8 * this.#target.vectorBytes) / node.lanes + 1) / 2, 32),
+    );
     const { downstream } = this.#demands.get(node) as Demand;
     const isExact = (each: Expr): boolean => bitsFor(each.range) <= (this.#demands.get(each) as Demand).bits;
     const width = vectors.length > 0 && operands.every(isExact) ? Math.max(bits, Math.min(upstream, downstream)) : bits;
@@ -113,7 +119,7 @@ export class LaneChooser {
         return leaf(() => parameter(node.name, node.slot, node.role, own, node.range));
       }
       case "load":
-        return planLoad(node, this.#target, this.#lengths);
+        return planLoad(node, this.#target, this.#readable);
       case "shuffle": {
         const build: Plan["build"] = (values) => shuffle(values, node.pattern);
         return type === "int"
@@ -122,6 +128,8 @@ export class LaneChooser {
       }
       case "loop":
         return { operands: args, bits: 0, widens: false, build: () => this.#buildLoop(node) };
+      case "instruction":
+        return { operands: args, bits: 0, widens: false, build: (values) => withArgs(node, values) };
       case "pick":
         return { operands: args, bits: 0, widens: false, build: ([tuple]) => pick(tuple, node.component) };
       case "mux": {

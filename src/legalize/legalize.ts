@@ -12,16 +12,23 @@ import {
 } from "../ir/statement.ts";
 import { findFusions } from "./fusion.ts";
 import { ALL_BITS, LaneChooser } from "./lanes.ts";
-import type { LeastLengths } from "./loads.ts";
+import type { Lengths } from "./lookups.ts";
 import { bitsOf, signedBitsFor } from "./machine.ts";
 import { hullOf } from "./plan.ts";
 import { pairProducts } from "./products.ts";
 import { storeByRegisters } from "./stores.ts";
+import { gatherFromWindows } from "./windows.ts";
 
 /** Rewrites lowered loops in machine operations, with vectors still as wide as the schedule made them. */
-export function legalize(lowered: Statement, target: Capabilities, lengths: LeastLengths = new Map()): Statement {
-  const body = storeByRegisters(target.idioms.dot ? pairProducts(lowered, target) : lowered, target);
-  const lanes = new LaneChooser(target, lengths, target.idioms.fma ? findFusions(statementsIn(body)) : new Map());
+export function legalize(lowered: Statement, target: Capabilities, lengths: Lengths = new Map()): Statement {
+  const paired = storeByRegisters(target.idioms.dot ? pairProducts(lowered, target) : lowered, target);
+  const windows = new Set<Expr>();
+  const body = gatherFromWindows(paired, target, lengths, windows);
+  const lanes = new LaneChooser(
+    target,
+    { lengths, windows },
+    target.idioms.fma ? findFusions(statementsIn(body)) : new Map(),
+  );
   /** The width of each of a statement's own expressions that is an integer. */
   const widthsOf = (statement: Statement): number[] => {
     if (statement.kind === "store") return [0, target.addressBits, 8 * ELEMENTS[statement.element].bytes];

@@ -15,6 +15,8 @@ export type MachineOp =
   | ("shl" | "clz")
   // Integers and booleans. `eq` and `select` take any type.
   | ("and" | "or" | "xor" | "not" | "eq" | "select")
+  // Whether any lane of a mask holds, as a scalar.
+  | "any"
   // Changes of width. `narrow` halves a signed integer's width, and saturates to a signed or an unsigned one.
   | (`extend_${Sign}` | "truncate" | `narrow_${Sign}`)
   // Idioms. `avgr_u` is `(a + b + 1) >> 1`, and `q15mulr` is `(a * b + 2¹⁴) >> 15`, both without overflow.
@@ -24,7 +26,7 @@ export type MachineOp =
   | ("dot" | "dot_us")
   // The high half of a product.
   | `mulhi_${Sign}`
-  // `lookup(table, indices)` gives the table's byte at each index.
+  // `lookup(table, indices)` gives the table's element at each index, which is no narrower than an element.
   | "lookup"
   // `fma(a, b, c)` is `a * b + c`, rounded once.
   | "fma"

@@ -59,6 +59,11 @@ function regroup(terms: readonly Term[], bits: number, target: Capabilities): Ex
     else pairs.push(pairWith(waiting.splice(waiting.indexOf(partner), 1)[0]) as Expr);
   }
   if (pairs.length === 0) return undefined;
+  // A product that is left over pairs with nothing, so that its lanes come out in the others' order.
+  const lone = waiting.findIndex(
+    (term) => term[0].op === "mul" && signed(term) && dotFor(add(signed(term) as Expr, 0), bits, target),
+  );
+  if (lone >= 0 && bits === 32) pairs.push(add(signed(waiting.splice(lone, 1)[0]) as Expr, 0));
   return waiting.reduce(
     (total, [value, sign]) => (sign > 0 ? add : sub)(total, value),
     pairs.reduce((a, b) => add(a, b)),

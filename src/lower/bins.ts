@@ -1,5 +1,6 @@
 import type { Box } from "../analyze/regions.ts";
-import { add, constant, rangeOfSpan, variable } from "../ir/build.ts";
+import { nextPowerOfTwo } from "../base/arithmetic.ts";
+import { add, constant, int, rangeOfSpan, variable } from "../ir/build.ts";
 import type { Expr, Variable } from "../ir/expr.ts";
 import type { Scatter, Span } from "../ir/graph.ts";
 import { block, type Statement, serialLoop } from "../ir/statement.ts";
@@ -47,8 +48,16 @@ export function fillBins(
   let clear = block(
     stage.values.map(({ type }, component) => storeTo(storage, component, everyBin, constant(type, 0))),
   );
-  if (inner?.kind === "vector")
-    clear = { ...serialLoop(inner.variable, inner.from, inner.to, clear, inner.lanes), mode: "vector" };
+  const cleared = inner ? [inner, ...bins] : bins;
+  const isDense = ({ variable: counter }: Span): boolean => storage.axes[everyBin.indexOf(counter)].stride === int(1);
+  const dense = inner?.kind === "vector" ? (cleared.find(isDense) ?? inner) : undefined;
+  if (dense && inner?.kind === "vector") {
+    const lanes = Math.min(inner.lanes, nextPowerOfTwo(dense.variable.range.max - dense.variable.range.min + 2) / 2);
+    clear = {
+      ...serialLoop(dense.variable, dense.from, dense.to, clear, lanes),
+      mode: lanes > 1 ? "vector" : "serial",
+    };
+  }
 
   const bin = [...point, ...stage.at.map(flatten)];
   const update = stage.values.map((value, component) =>
@@ -60,7 +69,10 @@ export function fillBins(
     to: flatten(span.to),
   }));
   return block([
-    loopOver(bins, clear),
+    loopOver(
+      cleared.filter((span) => span !== dense),
+      clear,
+    ),
     partitionInnermost(loopOver(inner ? [inner, ...domain] : domain, block(update))),
   ]);
 }

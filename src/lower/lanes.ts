@@ -1,5 +1,5 @@
 import { getOrInsert, times, unique } from "../base/collections.ts";
-import { int, shuffle } from "../ir/build.ts";
+import { instruction, int, shuffle } from "../ir/build.ts";
 import type { Expr, Variable } from "../ir/expr.ts";
 import { substituter } from "../ir/traverse.ts";
 import { simplify } from "../simplify/simplify.ts";
@@ -51,8 +51,8 @@ export class LaneGrid {
     return this.lanesIn(own, shape).map((lane) => values[lane]);
   }
 
-  shapeOfVariable(variable: Variable): Shape {
-    return this.variables.includes(variable) ? 1 << this.variables.indexOf(variable) : 0;
+  shapeOfVariable(wanted: Variable): Shape {
+    return this.variables.includes(wanted) ? 1 << this.variables.indexOf(wanted) : 0;
   }
 
   #countOf(shape: Shape, axis: number): number {
@@ -73,4 +73,9 @@ export function assemble(lanes: readonly (readonly [source: Expr, lane: number])
     sources,
     lanes.map(([source, lane]) => (starts.get(source) as number) + lane),
   );
+}
+
+/** Whether a test holds in any lane. */
+export function anyLane(test: Expr): Expr {
+  return test.lanes === 1 ? test : instruction("any", "bool", [test], [], 1);
 }

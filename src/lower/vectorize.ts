@@ -193,7 +193,7 @@ function vectorLoops(main: For, others: readonly For[], body: Statement, alignme
 
   const placed = rewriteStatement(body, (root) => simplify(place(root)));
   const warp = unclampWarps(placed, lane);
-  const wide = warp ? branch(anyLane(toLoops(warp.strays)), widen(placed), widen(warp.inside)) : widen(placed);
+  const wide = warp ? branch(anyLane(toLoops(warp.strays)), widen(placed), widen(warp.inside), true) : widen(placed);
   return axes.reduceRight((inner, { around }) => around(inner), wide);
 }
 

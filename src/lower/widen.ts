@@ -1,10 +1,10 @@
-import { and, apply, bool, load, loop, not, partsOfLoop, pick, shuffle, variable, withArgs } from "../ir/build.ts";
+import { apply, load, loop, partsOfLoop, pick, shuffle, variable, withArgs } from "../ir/build.ts";
 import type { Expr, Load, Loop, Variable } from "../ir/expr.ts";
 import { block, type Statement, type Store } from "../ir/statement.ts";
 import { finder, folder, holding, readsMemory, substituter } from "../ir/traverse.ts";
 import { fromLinear, linearOf, partition, type Term } from "../simplify/linear.ts";
 import { simplify } from "../simplify/simplify.ts";
-import { assemble, type LaneGrid, type Shape } from "./lanes.ts";
+import { anyLane, assemble, type LaneGrid, type Shape } from "./lanes.ts";
 import { runsOf } from "./runs.ts";
 
 export interface Widener {
@@ -144,12 +144,6 @@ export function widenerFor(grid: LaneGrid, main: Shape): Widener {
     return { value: loop(wide, starts, widen(test).value, steps)[0].args[0], shape: shapeOf(original) };
   }
 
-  function anyLane(test: Expr): Expr {
-    // Loops already run while any lane's test holds, so emitters need no operation for this.
-    const found = variable("found", "bool");
-    return loop([found], [bool(false)], and(not(found), widen(test).value), [bool(true)])[0];
-  }
-
   function widenStore(store: Store): Statement {
     const value = spreadTo(grid.whole, store.value);
     const runs = runsOf(linearOf(store.index), grid, grid.whole, 0);
@@ -162,7 +156,7 @@ export function widenerFor(grid: LaneGrid, main: Shape): Widener {
     );
   }
 
-  return { anyLane, widenStore };
+  return { anyLane: (test) => anyLane(widen(test).value), widenStore };
 }
 
 /** Whether a value cannot be worked out at compile time from its variables. */

@@ -29,7 +29,10 @@ export function packGatheredTuples(graph: Graph): Graph {
   if (!stagesOf(graph).some(isWanted)) return graph;
 
   const packed = new Map<Stage, Stage>();
-  return rewriteGraph(graph, (node) => {
+  return rewriteGraph(graph, (node, original) => {
+    // An integer that was kept as a real needs no way back.
+    if (node.op === "toF32" && original.args[0].op === "call" && node.args[0].op === "toInt")
+      return node.args[0].args[0];
     if (node.op !== "call" || node.stage.kind !== "func" || !isWanted(node.stage)) return node;
     const { stage, args, component, type, range } = node;
     const value = call(

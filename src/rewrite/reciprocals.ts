@@ -8,14 +8,21 @@ import { nodesOf } from "../ir/traverse.ts";
 /** An error in the last place of these operators' operands can change their result by a whole step. */
 const ABRUPT: ReadonlySet<string> = new Set(["floor", "ceil", "trunc", "round", "nearest", "fmod", "eq", "lt", "le"]);
 
+const MOST_CHANNELS = 4;
+
 /** Multiplies by a divisor's reciprocal where the whole call shares it, unless the quotient is rounded or compared. */
 export function multiplyByReciprocals(graph: Graph): Graph {
   const delicate = delicateNodes(graph);
   return rewriteGraph(graph, (node, original) => {
     const [dividend, divisor] = node.args;
-    const gains = node.op === "divide" && divisor.free.length === 0 && dividend.free.length > 0;
+    const gains = node.op === "divide" && isUniform(divisor) && !isUniform(dividend);
     return gains && !delicate.has(original) ? mul(dividend, divide(1, divisor)) : node;
   });
+}
+
+/** Whether a value is the same at every pixel. It may differ by channel. */
+function isUniform({ free }: Expr): boolean {
+  return free.every(({ type, range }) => type === "int" && range.max - range.min < MOST_CHANNELS);
 }
 
 function delicateNodes(graph: Graph): Set<Expr> {

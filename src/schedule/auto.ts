@@ -26,7 +26,7 @@ export function scheduleStages({ graph: inlined, inlineInto }: Inlining, target:
   const nameFor = stageNamer(inlined);
   const untiled = mergeStages(inlined, siblings);
   const first = chooseLayouts(untiled, target);
-  const { minor } = economyOf(untiled);
+  const { minor } = economyOf(untiled, target);
   const stencils = tileStencils(untiled, first, target, (stage) => minor.has(stage) || partlyInlined.has(stage.name));
   const merged = siblings.filter(([host]) => !stencils.inlined.has(host));
   const uncopied =
@@ -35,7 +35,7 @@ export function scheduleStages({ graph: inlined, inlineInto }: Inlining, target:
   const copies = copiesForScans(plain, nameFor);
   const graph = copies.reduce(addWrapper, uncopied);
   const regions = regionsOf(graph);
-  const economy = economyOf(graph);
+  const economy = economyOf(graph, target);
   const full = copies.length > 0 ? chooseLayouts(graph, target) : plain;
   const layouts = new Map(
     [...full].map(([stage, layout]) => [

@@ -1,14 +1,17 @@
-import { regionsOf } from "../analyze/regions.ts";
+import { type Box, regionsOf } from "../analyze/regions.ts";
 import { nextPowerOfTwo } from "../base/arithmetic.ts";
 import type { Capabilities } from "../base/capabilities.ts";
 import type { Graph, Stage } from "../ir/graph.ts";
 import { bytesPerPoint, channelsOf, type Layout } from "./axes.ts";
-import { estimator, workOf } from "./estimate.ts";
+import { estimator, volumeOf, workOf } from "./estimate.ts";
 
 const THUMBNAIL_EXTENT = 256;
 
-/** The shares of a call's work that may together run as scalar code, and in single registers. */
+/** The shares of a call's work that may together run as scalar code, and in single registers, of 16 bytes. */
 const [SCALAR_SHARE, NARROW_SHARE] = [0.006, 0.15];
+
+/** A stage with more than this share of an output's points moves too much memory to run on one thread. */
+const SCALAR_SIZE = 1 / 4;
 
 /** The stages that do little of a call's work. They do little for thumbnails too, where tables weigh more. */
 export interface Economy {
@@ -19,7 +22,7 @@ export interface Economy {
 }
 
 /** Compile time goes by the amount of code, so stages such as the top of a pyramid get less of it. */
-export function economyOf(graph: Graph): Economy {
+export function economyOf(graph: Graph, { vectorBytes }: Capabilities): Economy {
   const regions = [...regionsOf(graph)];
   const work = regions.map(([stage, box]) => workOf(stage, box));
   const [large, small] = [estimator(graph), estimator(graph, undefined, THUMBNAIL_EXTENT)].map((estimate) => {
@@ -28,10 +31,14 @@ export function economyOf(graph: Graph): Economy {
   });
   const shares = regions.map(([stage], index) => ({ stage, share: Math.max(large[index], small[index]) }));
   const [trivial, minor] = [new Set<Stage>(), new Set<Stage>()];
+  const typical = estimator(graph);
+  const pointsOf = (stage: Stage): number => typical(volumeOf(regionsOf(graph).get(stage) as Box));
+  const most = Math.max(...graph.outputs.map(({ stage }) => pointsOf(stage)));
   let spared = 0;
   for (const { stage, share } of shares.sort((a, b) => a.share - b.share)) {
-    spared += share;
-    if (spared <= SCALAR_SHARE) trivial.add(stage);
+    // The wider the vectors, the more a stage loses without them.
+    spared += (share * vectorBytes) / 16;
+    if (spared <= SCALAR_SHARE && pointsOf(stage) <= SCALAR_SIZE * most) trivial.add(stage);
     if (spared <= NARROW_SHARE) minor.add(stage);
   }
   return { trivial, minor };

@@ -5,6 +5,7 @@ import type { Call, Expr, Variable } from "../ir/expr.ts";
 import type { Graph, Stage } from "../ir/graph.ts";
 import { callsOf, rootsOf, stagesOf } from "../ir/stages.ts";
 import { nodesOf, readsMemory, uses } from "../ir/traverse.ts";
+import { linearOf } from "../simplify/linear.ts";
 import { bytesOf, isBandAxis, isShortAxis, type Layout, lengthOf, MOST_CHANNELS, orderOf } from "./axes.ts";
 import { loopedRank } from "./schedule.ts";
 import { withTurns } from "./turns.ts";
@@ -26,7 +27,7 @@ export function chooseLayouts(graph: Graph, target: Capabilities): Map<Stage, La
     );
     layouts.set(stage, layout);
     for (const node of callsOf(stage)) {
-      const { order, isDense } = orderFor(node, stage, layout);
+      const { order, isDense } = orderFor(node, stage, layout, target);
       if (!orders.has(node.stage) || (isDense && !followers.has(node.stage))) orders.set(node.stage, order);
       if (isDense) followers.add(node.stage);
     }
@@ -39,15 +40,29 @@ function orderFor(
   { args, stage }: Call,
   consumer: Stage,
   { order, along }: Layout,
+  target: Capabilities,
 ): { order: number[]; isDense: boolean } {
   const walked = consumer.kind === "scatter" ? consumer.domain.map((span) => span.variable) : [];
   const leaders = [...walked, ...order.map((axis) => consumer.variables[axis])];
   const innerRank = along === undefined ? -0.5 : leaders.indexOf(consumer.variables[along]) + 0.5;
+  // Where many lanes share a cell of a coarse grid, a permute picks from the cell's few entries.
+  const isCoarse = (at: Expr): boolean =>
+    along !== undefined &&
+    linearOf(at).terms.some(
+      ([
+        {
+          op,
+          args: [dividend, divisor],
+        },
+      ]) => op === "div" && dividend === consumer.variables[along] && divisor.range.min >= target.vectorBytes / 8,
+    );
+  const isCellTable = (axis: number): boolean =>
+    args.some(isCoarse) && 8 * (args[axis].range.max - args[axis].range.min + 1) <= (target.permutes?.reach ?? 0);
   const ranks = args.map((at, axis) => {
     const leader = leaders.findIndex((each) => uses(at, each));
     // An axis that a reduction walks, or that data or a constant picks, goes just outside the vector's.
     // One that a gather can fetch in one piece goes innermost.
-    const isBand = isBandAxis(stage.variables[axis]) && args.length > 1 && readsMemory(at);
+    const isBand = (isBandAxis(stage.variables[axis]) || isCellTable(axis)) && args.length > 1 && readsMemory(at);
     const isFetchedWhole = isShortAxis(stage.variables[axis]) && args.some(isFromData);
     const apart = isBand || isFetchedWhole ? -1 : innerRank;
     if (leader < 0 || at.op === "read" || at.op === "call") return apart;
@@ -66,7 +81,8 @@ function layoutOf(stage: Stage, asked: readonly number[], isFixed: boolean, targ
   if (stage.kind === "scatter") {
     const isPrivate = (axis: number): boolean => axis < loopedRank(stage) && lengthOf(variables[axis]) <= 64;
     const order = [...wanted.filter((axis) => !isPrivate(axis)), ...wanted.filter(isPrivate)];
-    return order[0] < loopedRank(stage) ? { order, along: order[0], lanes: target.vectorBytes } : { order, lanes: 1 };
+    const along = order.find((axis) => axis < loopedRank(stage) && !isPrivate(axis));
+    return along === undefined ? { order, lanes: 1 } : { order, along, lanes: target.vectorBytes };
   }
   const free = wanted.filter((axis) => stage.kind !== "scan" || axis !== stage.axis);
   const band = free.length > 1 && isBandAxis(variables[free[0]]) && !isFixed ? free[0] : undefined;
@@ -82,8 +98,8 @@ function layoutOf(stage: Stage, asked: readonly number[], isFixed: boolean, targ
   return { order, along, across, lanes: Math.min(lanes, 2 ** Math.floor(Math.log2(lengthOf(variables[along])))) };
 }
 
-/** Past this many instructions in a loop's body, more lanes only make more code. */
-const LONGEST_BODY = 500;
+/** Past this many instructions in a loop's body for each register, more lanes only make more code. */
+const LONGEST_BODY = 45;
 
 /** The share of the registers that loops' state may take. */
 const STATE_SHARE = 0.7;
@@ -112,7 +128,8 @@ function lanesFor(stage: Stage, across: Variable | undefined, { vectorBytes, vec
     Math.max(vectorBytes / narrowest, waits ? vectorBytes : vectorBytes / 2) / (isPowerOfTwo(channels) ? channels : 1);
   const least = channels > MOST_CHANNELS ? 2 : vectorBytes / 4;
   const isCrowded = (): boolean =>
-    lanes * state > STATE_SHARE * vectorRegisters * vectorBytes || lanes * body > LONGEST_BODY * vectorBytes;
+    lanes * state > STATE_SHARE * vectorRegisters * vectorBytes ||
+    lanes * body > LONGEST_BODY * vectorRegisters * vectorBytes;
   while (lanes > least && isCrowded()) lanes /= 2;
   const isTakenApart = streams.some((node) => !across || !uses(node, across));
   return Math.max(

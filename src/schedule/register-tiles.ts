@@ -7,7 +7,7 @@ import type { Capabilities } from "../base/capabilities.ts";
 import type { Expr } from "../ir/expr.ts";
 import type { Stage } from "../ir/graph.ts";
 import { holding, nodesOf, readsMemory, uses } from "../ir/traverse.ts";
-import { bytesPerPoint, channelsOf, isShortAxis, type Layout, rowsOf } from "./axes.ts";
+import { bytesPerPoint, channelsOf, type Layout, lengthOf, rowsOf } from "./axes.ts";
 
 /** How many rows a stencil takes at a time, and the work that then falls to one point. */
 export interface RegisterTile {
@@ -24,6 +24,7 @@ const [LOAD_WORK, STORE_WORK] = [2, 5];
 /** More rows make more code, so each doubling must save this share of the work. */
 const LEAST_SAVING = 0.1;
 const MOST_NODES = 700;
+const MOST_PLANES = 64;
 
 const isLong = holding("elementary");
 
@@ -48,7 +49,9 @@ export function registerTileOf(stage: Stage, layout: Layout, target: Capabilitie
   const single = nodes.reduce((total, node) => total + workOf(node), STORE_WORK * bytesPerPoint(stage));
   let best = { rows: 1, work: single, saving: 0 };
   const axis = rowsOf(stage, layout);
-  const isPlane = stage.variables.filter((each) => !isShortAxis(each)).length === 2;
+  const isPlane = stage.variables.every(
+    (each, at) => at === axis || at === layout.along || lengthOf(each) <= MOST_PLANES,
+  );
   if (axis === undefined || axis === layout.along || !isPlane) return best;
 
   const shifts = shiftsAlong(stage.variables[axis], stage.values);
@@ -85,7 +88,8 @@ export function registerTileOf(stage: Stage, layout: Layout, target: Capabilitie
 /** The rows of a tile are enough work to have in flight, so each is only as wide as its narrowest stream needs. */
 export function withHeight(stage: Stage, layout: Layout, height: number | undefined, target: Capabilities): Layout {
   if (height === undefined || layout.turned) return layout;
-  const narrowest = Math.min(...stage.values.map(laneBytesOf));
+  const hasShorts = nodesOf(stage.values, readsMemory).some((node) => !isAccess(node) && laneBytesOf(node) === 2);
+  const narrowest = Math.min(...stage.values.map(laneBytesOf), hasShorts ? 2 : Infinity);
   const channels = channelsOf(stage, layout);
   const full = target.vectorBytes / narrowest / (isPowerOfTwo(channels) ? channels : 1);
   return { ...layout, height, lanes: Math.min(layout.lanes, Math.max(full, 4)) };

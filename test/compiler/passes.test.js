@@ -37,7 +37,8 @@ const CASES = {
   "a stencil's producer slides in a ring": {
     pipeline: pipeline(gray, ({ src }) => {
       const across = func((x, y) => src(x - 1, y) + src(x, y) + src(x + 1, y));
-      return toImage(u16, sizeOf(src), (x, y) => across(x - 1, y - 1) + across(x, y) + across(x + 1, y + 1));
+      const taps = [-9, -4, 0, 4, 9];
+      return toImage(u16, sizeOf(src), (x, y) => taps.reduce((total, k) => total + across(x + k, y + k), 0));
     }),
     shows: [/across: compute at output\.y\.inner, store at/, /with y folded/, /across +i16 \[0, 765\]/],
   },
@@ -137,7 +138,7 @@ const CASES = {
       const dx = func((x, y) => src(x + 1, y) - src(x - 1, y) + src(x + 1, y + 1) - src(x - 1, y + 1));
       const dy = func((x, y) => src(x, y + 1) - src(x, y - 1) + src(x + 1, y + 1) - src(x + 1, y - 1));
       const product = (x, y) => dx(x, y) * dy(x, y);
-      return toImage(i32, sizeOf(src), (x, y) => product(x - 1, y - 1) + product(x, y) + product(x + 1, y + 1));
+      return toImage(i32, sizeOf(src), (x, y) => product(x - 9, y - 9) + product(x, y) + product(x + 9, y + 9));
     }),
     shows: [/compute with d[xy]/],
   },

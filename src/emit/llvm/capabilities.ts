@@ -46,7 +46,7 @@ const SSE41: NativeTarget = {
   vectorRegisters: 16,
   cacheBytes: 256 * 1024,
   idioms: X86_IDIOMS,
-  tableBytes: 64,
+  permutes: { reach: BLOCK_BYTES, tableBytes: 64, widest: 1 },
   intrinsics: {
     ...Object.fromEntries(Object.entries(X86_INTRINSICS).map(([op, name]) => [op, `x86.${name}`])),
     "round_word.f32": "x86.sse2.cvtps2dq",
@@ -58,7 +58,7 @@ const AVX2: NativeTarget = {
   ...SSE41,
   vectorBytes: 32,
   idioms: { ...X86_IDIOMS, fma: 64 },
-  tableBytes: 256,
+  permutes: { reach: BLOCK_BYTES, tableBytes: 256, widest: 1 },
   intrinsics: { ...x86Intrinsics((stem) => `avx2.${stem}`), "round_word.f32": "x86.avx.cvt.ps2dq.256" },
   freelyShuffled: Infinity,
 };
@@ -79,7 +79,14 @@ const AVX512: NativeTarget = {
 
 const AVX512_VBMI: NativeTarget = {
   ...AVX512,
-  intrinsics: { ...AVX512.intrinsics, "permute.b8": "x86.avx512.vpermi2var.qi.512" },
+  permutes: { reach: 128, tableBytes: 1024, widest: 4 },
+  intrinsics: {
+    ...AVX512.intrinsics,
+    "permute.b8": "x86.avx512.vpermi2var.qi.512",
+    "permute.b16": "x86.avx512.vpermi2var.hi.512",
+    "permute.b32": "x86.avx512.vpermi2var.d.512",
+    "permute.f32": "x86.avx512.vpermi2var.ps.512",
+  },
   freelyShuffled: 1,
 };
 
@@ -91,7 +98,7 @@ const NEON: NativeTarget = {
   cacheBytes: 256 * 1024,
   narrowestLanes: { div_s: 32, rem_s: 32 },
   idioms: { ...SHARED_IDIOMS, narrow_s: 32, round_word: 32, fma: 64 },
-  tableBytes: 128,
+  permutes: { reach: BLOCK_BYTES, tableBytes: 128, widest: 1 },
   intrinsics: {
     "avgr_u.b8": "aarch64.neon.urhadd.v16i8",
     "avgr_u.b16": "aarch64.neon.urhadd.v8i16",

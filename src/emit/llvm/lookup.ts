@@ -1,25 +1,27 @@
+import { nextPowerOfTwo } from "../../base/arithmetic.ts";
 import { times } from "../../base/collections.ts";
 import type { Expr } from "../../ir/expr.ts";
 import { BLOCK_BYTES } from "./capabilities.ts";
-import { binary, choose, compare, like, llvm, shuffled } from "./nodes.ts";
+import { binary, bitcast, choose, compare, like, llvm, shuffled } from "./nodes.ts";
 import { align, type Vector } from "./vector.ts";
 
-/** Each byte of `indices` picks one of `table`, by permuting registers. */
+/** Each lane of `indices` picks one of `table`, by permuting registers. */
 export function lookUp(table: Vector, indices: Vector): Vector {
-  const { capacity, target } = indices;
+  const { capacity, target } = table;
+  const bytes = indices.type === "b16" && table.type === "b8" ? bytesOfWords(indices) : [indices];
   const {
-    registers: [picks],
+    registers: [picks, pages],
     order,
-  } = align([indices], capacity);
-  const permute = target.intrinsics["permute.b8"];
+  } = align(bytes, capacity);
+  const permute = target.intrinsics[`permute.${table.type}`];
   // The lanes past the table's end repeat its last, since junk would spoil what it is combined with.
-  const parts = (bytes: number, step: number): readonly Expr[] =>
+  const parts = (count: number, step: number): readonly Expr[] =>
     table
       .with(times(step * Math.ceil(table.length / step), (at) => table.lanes[Math.min(at, table.length - 1)]))
-      .registers(bytes);
+      .registers(count);
   if (permute)
     return indices.heldIn(
-      picks.map((pick) => byWholeRegisters(permute, parts(capacity, 2 * capacity), pick)),
+      picks.map((pick, at) => byWholeRegisters(permute, parts(capacity, 2 * capacity), pick, pages?.[at])),
       order,
     );
   const blocks = parts(BLOCK_BYTES, BLOCK_BYTES).map((block) =>
@@ -38,10 +40,33 @@ export function lookUp(table: Vector, indices: Vector): Vector {
 
 const isNegative = (bytes: Expr): Expr => compare("icmp slt", bytes, like(bytes, 0));
 
-/** One instruction picks from two registers of 64 bytes. */
-function byWholeRegisters(name: string, parts: readonly Expr[], pick: Expr): Expr {
-  const from = (pair: number): Expr => llvm(`@llvm.${name}`, pick, parts[2 * pair], pick, parts[2 * pair + 1]);
-  return parts.length > 2 ? choose(isNegative(pick), from(1), from(0)) : from(0);
+/** The low bytes, and the high ones. */
+function bytesOfWords(words: Vector): Vector[] {
+  const {
+    registers: [held],
+    order,
+  } = align([words], words.capacity);
+  const { lanes } = words.heldIn(held, order);
+  return [0, 1].map((half) =>
+    words.with(
+      lanes.map(({ base, index }) => ({ base: bitcast(base, "b8"), index: 2 * index + half })),
+      "b8",
+    ),
+  );
+}
+
+/** One instruction picks from two registers, and each further bit of the index chooses between two such. */
+function byWholeRegisters(name: string, parts: readonly Expr[], pick: Expr, page?: Expr): Expr {
+  if (parts.length === 2) return llvm(`@llvm.${name}`, parts[0], parts[0], pick, parts[1]);
+  const half = nextPowerOfTwo(parts.length) / 2;
+  const [low, high] = [parts.slice(0, half), parts.slice(half)].map((some) => byWholeRegisters(name, some, pick, page));
+  const bit = half * pick.lanes;
+  return choose(page && bit >= 256 ? hasBit(page, bit / 256) : hasBit(pick, bit), high, low);
+}
+
+function hasBit(lanes: Expr, bit: number): Expr {
+  if (lanes.type === "b8" && bit === 128) return isNegative(lanes);
+  return compare("icmp ne", binary("and", lanes, like(lanes, bit)), like(lanes, 0));
 }
 
 /** Where an index past the block gives 0, the blocks' results simply join. */

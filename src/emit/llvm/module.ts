@@ -3,10 +3,18 @@ import { getOrInsert } from "../../base/collections.ts";
 import { ELEMENTS } from "../../base/elements.ts";
 import { NATIVE_IMPORTS } from "../../base/native-abi.ts";
 import type { Expr, Variable } from "../../ir/expr.ts";
-import { type Allocate, childrenOf, type For, type If, type Statement, statementsIn } from "../../ir/statement.ts";
+import {
+  type Allocate,
+  childrenOf,
+  type For,
+  type If,
+  type Statement,
+  type Store,
+  statementsIn,
+} from "../../ir/statement.ts";
 import { nodesOf } from "../../ir/traverse.ts";
 import { isReal } from "../../ir/types.ts";
-import { addressesWrittenBy, capturedBy, type Entries, localStatements, tasksIn } from "../outline.ts";
+import { addressesWrittenBy, capturedBy, type Entries, localStatements, tasksIn, usualStatements } from "../outline.ts";
 import type { NativeTarget } from "./capabilities.ts";
 import { typeText } from "./nodes.ts";
 import { Selector } from "./select.ts";
@@ -16,9 +24,11 @@ import { ValueWriter } from "./values.ts";
 const FOOTER = `attributes #0 = { nounwind "no-builtins" }
 !0 = distinct !{!0, !1, !2}
 !1 = !{!"llvm.loop.unroll.disable"}
-!2 = !{!"llvm.loop.isvectorized", i32 1}`;
+!2 = !{!"llvm.loop.isvectorized", i32 1}
+!3 = !{!"branch_weights", i32 1, i32 30}`;
 
 interface Context {
+  readonly target: NativeTarget;
   readonly addresses: Entries["addresses"];
   readonly tasks: readonly For[];
   readonly rootsOf: (statement: Statement) => readonly Expr[];
@@ -38,6 +48,7 @@ export function emitLlvm({ measure, main, addresses }: Entries, target: NativeTa
   }
   const roots = new Map<Statement, readonly Expr[]>();
   const context: Context = {
+    target,
     addresses,
     tasks: tasksIn(main),
     rootsOf: (statement) =>
@@ -56,7 +67,7 @@ export function emitLlvm({ measure, main, addresses }: Entries, target: NativeTa
 
 function writeFunction(header: string, body: Statement, context: Context, task?: For): string {
   const { addresses, tasks, rootsOf } = context;
-  const out = new ValueWriter(context.declarations);
+  const out = new ValueWriter(context.declarations, context.target.vectorRegisters);
   const { held } = out;
   const slotOf = (holder: string, slot: number): string =>
     out.define(`getelementptr i8, ptr ${holder}, i64 ${SLOT_BYTES * slot}`);
@@ -97,13 +108,11 @@ function writeFunction(header: string, body: Statement, context: Context, task?:
   function write(statement: Statement, scratch: string): void {
     switch (statement.kind) {
       case "block":
-        for (const each of statement.statements) write(each, scratch);
+        if (areIndependentStores(statement.statements)) writeStores(statement.statements);
+        else for (const each of statement.statements) write(each, scratch);
         return;
       case "store":
-        // A store may change what the next register is computed from.
-        for (const { args } of rootsOf(statement)) if (readsBack(statement.address, args[1])) out.value(args[1]);
-        for (const store of rootsOf(statement)) out.value(store);
-        held.forget(new Set([statement.address]));
+        writeStores([statement]);
         return;
       case "let":
         held.scoped(() => {
@@ -123,6 +132,14 @@ function writeFunction(header: string, body: Statement, context: Context, task?:
     }
   }
 
+  function writeStores(stores: readonly Store[]): void {
+    const roots = stores.flatMap(rootsOf);
+    // A store may change what the next register is computed from.
+    if (stores.some(({ address, value }) => readsBack(address, value))) out.together(roots.map(({ args }) => args[1]));
+    out.together(roots);
+    held.forget(new Set(stores.map(({ address }) => address)));
+  }
+
   function writeAllocation(statement: Allocate, scratch: string): void {
     const bytes = out.define(`fmul ${out.typed(rootsOf(statement)[0])}, ${ELEMENTS[statement.element].bytes}.0`);
     const address = out.define(`call ptr @reserve(ptr ${scratch}, double ${bytes})`);
@@ -133,7 +150,8 @@ function writeFunction(header: string, body: Statement, context: Context, task?:
 
   function writeBranch(statement: If, scratch: string): void {
     const [yes, no, after] = [out.newLabel(), out.newLabel(), out.newLabel()];
-    out.leave(`br ${out.typed(rootsOf(statement)[0])}, label %${yes}, label %${no}`, yes);
+    const odds = statement.isRare ? ", !prof !3" : "";
+    out.leave(`br ${out.typed(rootsOf(statement)[0])}, label %${yes}, label %${no}${odds}`, yes);
     held.scoped(() => write(statement.body, scratch));
     out.leave(`br label %${after}`, no);
     held.scoped(() => write(statement.otherwise, scratch));
@@ -147,7 +165,7 @@ function writeFunction(header: string, body: Statement, context: Context, task?:
     out.leave(`br i1 ${out.define(`icmp slt i64 ${from}, ${to}`)}, label %${start}, label %${after}`, start);
     held.scoped(() => {
       if (loop.mode === "parallel") return startTasks(loop, from, to, scratch);
-      out.hoist(localStatements(loop.body, true).flatMap(rootsOf), written);
+      out.hoist(usualStatements(loop.body).flatMap(rootsOf), written);
       out.cycle([loop.variable], [from], (head, exit) => {
         write(loop.body, scratch);
         const next = out.define(`add nsw ${out.typed(loop.variable)}, ${loop.step}`);
@@ -177,4 +195,11 @@ function writeFunction(header: string, body: Statement, context: Context, task?:
 
 function readsBack(address: Expr, value: Expr): boolean {
   return value.free.some((each) => each === address);
+}
+
+function areIndependentStores(statements: readonly Statement[]): statements is readonly Store[] {
+  const written = new Set(statements.map((each) => each.kind === "store" && each.address));
+  return statements.every(
+    (each) => each.kind === "store" && each.value.lanes > 1 && !each.value.free.some((used) => written.has(used)),
+  );
 }

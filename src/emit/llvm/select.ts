@@ -51,7 +51,8 @@ export class Selector {
         (total, node) => total + (node.op === op && node.lanes > 1 ? node.lanes * bytesOf(node.type) : 0),
         0,
       );
-    const waitsOnLoads = INSTRUCTIONS_PER_SPLIT_LOAD * bytesIn("load") > bytesIn("instruction");
+    const hasTables = nodes.some((node) => node.op === "instruction" && node.name === "lookup");
+    const waitsOnLoads = !hasTables && INSTRUCTIONS_PER_SPLIT_LOAD * bytesIn("load") > bytesIn("instruction");
     for (const node of nodes) {
       if (node.op !== "load") continue;
       const [, low] = splitIndex(node.args[1]);
@@ -147,6 +148,7 @@ export class Selector {
 
   #instruction({ name, type, args, lanes }: Instruction): Selected {
     const op = name as MachineOp;
+    if (op === "any") return anyLane(this.#vector(args[0], args[0].lanes));
     if (lanes === 1)
       return operation(
         op,

@@ -1,8 +1,9 @@
 import { bug } from "../../base/errors.ts";
 import { partsOfLoop } from "../../ir/build.ts";
 import type { Expr, Instruction, Loop, Variable } from "../../ir/expr.ts";
-import { finder } from "../../ir/traverse.ts";
+import { finder, nodesOf } from "../../ir/traverse.ts";
 import { HeldValues } from "../held-values.ts";
+import { inIssueOrder } from "./issue-order.ts";
 import { constantText, typeText } from "./nodes.ts";
 
 const dependsOnMemory = finder((node) => node.op === "instruction" && node.name.startsWith("load "));
@@ -14,10 +15,12 @@ export class ValueWriter {
   /** A loop's components have a name each. */
   readonly held = new HeldValues<readonly string[]>(dependsOnMemory);
   readonly #declarations: Set<string>;
+  readonly #registers: number;
   #count = 0;
   #block = "entry";
 
-  constructor(declarations: Set<string>) {
+  constructor(declarations: Set<string>, registers: number) {
+    this.#registers = registers;
     this.#declarations = declarations;
   }
 
@@ -57,6 +60,16 @@ export class ValueWriter {
       else if (!this.#isReady(pending.pop() as Expr)) this.#compute(node);
     }
     return root.type === "tuple" ? "" : this.#nameOf(root);
+  }
+
+  /** Computes values that may be computed in any order. */
+  together(roots: readonly Expr[]): void {
+    const loops: Expr[] = [];
+    nodesOf(roots, (node) => !this.#isReady(node) && !(node.op === "loop" && loops.push(node)));
+    for (const each of loops) this.value(each);
+    const missing = nodesOf(roots, (node) => !this.#isReady(node));
+    for (const node of inIssueOrder(missing, this.#registers / 2)) this.value(node);
+    for (const root of roots) if (root.type !== "tuple") this.value(root);
   }
 
   typed(root: Expr): string {
@@ -127,6 +140,7 @@ export class ValueWriter {
     const names = this.cycle(node.state, starts, (head, exit) => {
       const body = this.newLabel();
       this.leave(`br ${this.typed(test)}, label %${body}, label %${exit}`, body);
+      this.together(next);
       return [next.map((each) => this.value(each)), `br label %${head}, !llvm.loop !0`];
     });
     this.held.hold(node, names);

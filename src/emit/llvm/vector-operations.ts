@@ -134,7 +134,8 @@ function pairedRegisters(side: Vector): { registers: readonly Expr[]; order?: Or
   if (isUniform(a.lanes) && isUniform(b.lanes)) {
     return { registers: side.with(times(capacity, (at) => side.lanes[at % 2])).registers(capacity), isUniform: true };
   }
-  const isWhole = (half: Vector): boolean => half.packed() !== undefined || half.pieces(capacity).every(isContiguous);
+  const isWhole = (half: Vector): boolean =>
+    isUniform(half.lanes) || half.packed() !== undefined || half.pieces(capacity).every(isContiguous);
   const zips = a.length % capacity === 0 && isWhole(a) && isWhole(b) && !isContiguous(side.lanes);
   return zips ? zip(a, b) : { registers: side.registers(capacity) };
 }

@@ -11,6 +11,7 @@ import {
   type Entries,
   localStatements,
   tasksIn,
+  usualStatements,
 } from "../outline.ts";
 import { Encoder, encodeModule, type FunctionType, type WasmFunction } from "./encoder.ts";
 import { wasmTypeOf } from "./scalars.ts";
@@ -159,7 +160,7 @@ function writeFunction(name: string, source: For | { readonly body: Statement },
     out.op("local.get", from).op("local.get", to).op(`${type}.lt_s`).open("if");
     if (loop.mode === "parallel") startTasks(loop, from, to);
     else {
-      values.hoist(localStatements(loop.body, true).flatMap(rootsOf), written);
+      values.hoist(usualStatements(loop.body).flatMap(rootsOf), written);
       out.open("loop").op("local.get", from);
       values.keep(loop.variable);
       write(loop.body);

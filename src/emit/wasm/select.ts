@@ -81,6 +81,7 @@ export class Selector {
 
   #instruction({ name, type, args, lanes }: Instruction, operands: readonly (Expr | Vector)[]): Selected {
     const [op, from] = [name as MachineOp, args[args.length - 1].type];
+    if (op === "any") return anyLane(this.#vector(args[0], args[0].lanes));
     if (lanes === 1) return scalarOperation(op, type, operands as Expr[], from);
     if ((op === "shl" || op === "shr_s" || op === "shr_u") && args[1].lanes === 1) {
       const count = operands[1] as Expr;
