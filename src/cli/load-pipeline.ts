@@ -7,6 +7,7 @@ import { isPipeline, type TracedPipeline, tracePipeline } from "../language/trac
 import type { Pipeline } from "../language/types.ts";
 import { answerTo, holdFor } from "../runtime/answers.ts";
 import { describe, refuse } from "../runtime/refusals.ts";
+import { choicesFrom } from "./operands.ts";
 
 export interface Program {
   /** With the first of each input's formats, and its constants' defaults. */
@@ -14,7 +15,11 @@ export interface Program {
   tracedFor(args: unknown): TracedPipeline;
 }
 
-export const loadPipeline = async (file: string): Promise<TracedPipeline> => (await loadProgram(file)).traced;
+/** The variant that `choices` name, as in `src=NV12`. */
+export async function loadPipeline(file: string, choices: readonly string[] = []): Promise<TracedPipeline> {
+  const { traced, tracedFor } = await loadProgram(file);
+  return tracedFor(choicesFrom(choices, traced.signature.inputs));
+}
 
 /** Imports and traces a file's default export. Whatever the user's code throws becomes a refusal. */
 export async function loadProgram(file: string): Promise<Program> {

@@ -39,6 +39,22 @@ export async function argumentsFrom(
   return build(tree, "");
 }
 
+/** Arguments that say no more than which variant is meant: constants, and formats in the place of frames. */
+export function choicesFrom(operands: readonly string[], tree: InputTree): unknown {
+  const texts = textsByName(operands, namedInputs(tree, ""));
+  const build = (input: InputTree, name: string): unknown => {
+    const text = texts.get(name);
+    if (text === undefined) {
+      const entries = childrenOf(input).map(([key, child]) => [key, build(child, join(name, key))]);
+      return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+    }
+    if (input.kind === "frame") return { format: text };
+    if (input.kind === "constant") return parseConstant(text, input.fallback, name);
+    return refuse("wrong-argument", `${name} is neither a frame nor a constant.`, "Leave it out.");
+  };
+  return build(tree, "");
+}
+
 function childrenOf(input: InputTree): readonly (readonly [string, InputTree])[] {
   if (input.kind === "list") return input.items.map((item, index) => [String(index), item]);
   return input.kind === "record" ? input.fields : [];

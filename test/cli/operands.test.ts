@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { argumentsFrom } from "../../src/cli/operands.ts";
+import { argumentsFrom, choicesFrom } from "../../src/cli/operands.ts";
 
 const record = (fields) => ({ kind: "record", fields: Object.entries(fields) });
 const scalar = { kind: "scalar", element: "f32", fallback: 1 };
@@ -20,6 +20,20 @@ test("operands set inputs by name, and the one without a name is the first image
     mask: { file: "x=y.png" },
     taps: { data: new Int16Array([1, 2, 3, 4, 5, -6]), shape: [2, 3] },
   });
+});
+
+test("a constant is JSON unless its default is a string, and a format may stand for a frame", async () => {
+  const inputs = record({
+    src: { kind: "frame" },
+    mode: { kind: "constant", fallback: '"a"' },
+    taps: { kind: "constant", fallback: "[]" },
+  });
+  expect(await parse(["a.y4m", "mode=1", "taps=[1]"], inputs)).toEqual({
+    src: { file: "a.y4m" },
+    mode: "1",
+    taps: [1],
+  });
+  expect(choicesFrom(["NV12", "taps=2"], inputs)).toEqual({ src: { format: "NV12" }, taps: 2 });
 });
 
 test("a group takes JSON", async () => {

@@ -74,6 +74,11 @@ test("raw frames must be described, and must add up", async () => {
   await expect(open("YUV4MPEG2 W2", "in.yuv", nv12)).rejects.toThrow(/is y4m, not raw/);
 });
 
+test("a written header keeps a siting that its C tag cannot tell", async () => {
+  const deep = { ...(await streamOf("W2 H2 C420jpeg")), format: "I420P10" };
+  expect((await open(y4mHeaderOf(deep).line)).reader.stream).toEqual({ ...deep, interlacing: "p" });
+});
+
 test("a written header keeps a matrix that its size would not suggest, and stays short enough for ffmpeg", async () => {
   const large = await streamOf(`W1920 H1080 F25:1 Xshort X${"long".repeat(9)}`);
   const { line, dropped } = y4mHeaderOf({ ...large, width: 640, height: 360 });

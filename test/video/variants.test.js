@@ -66,6 +66,14 @@ test("RGB is written in the input's colour space, but for what is stated", async
   });
 });
 
+test.each([{ colourSpace: {} }, { colorSpace: { matrix: "bt.709" } }, { rgb: [1, 0, 0] }])(
+  "toFrame refuses %j",
+  async (more) => {
+    const declared = pipeline(frame(), (src) => toFrame("NV12", [2, 2], { rgb: src.rgb, ...more }));
+    await expect(interpreted(declared)).rejects.toEqual(refusal("bad-definition"));
+  },
+);
+
 test("with the matrix rgb, the planes hold green, blue and red", async () => {
   const run = await interpreted(pipeline(frame("I444"), (src) => toFrame("RGBX", [1, 1], src)));
   const src = {

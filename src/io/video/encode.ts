@@ -1,4 +1,5 @@
 /** Any container, written through ffmpeg. */
+import type { ChildProcess } from "node:child_process";
 import { extname } from "node:path";
 import { webCodecsColorSpace } from "../../formats/color.ts";
 import { FRAME_FORMAT_NAMES, FRAME_FORMATS } from "../../formats/frames.ts";
@@ -56,7 +57,12 @@ export async function writeEncoded(
   warn: Warn,
 ): Promise<VideoWriter> {
   const { format, width, height, rate = [25, 1], pixelAspect, interlacing = "p", container } = stream;
-  const file = await replacementFor(path).catch((cause) => refuseAccess("write", path, cause));
+  let encoder: ChildProcess | undefined;
+  const file = await replacementFor(path, () => encoder?.kill("SIGKILL")).catch((cause) =>
+    refuseAccess("write", path, cause),
+  );
+  // They would mislead if the container itself is at fault.
+  const warnings: string[] = [];
   const launch = async () => {
     const pixels = FRAME_FORMATS[format].ffmpeg as string;
     const args = [
@@ -66,7 +72,9 @@ export async function writeEncoded(
         ? ["-itsoffset", (-container.videoStart).toFixed(6), ...inputFile(container.path), "-map_metadata", "1"]
         : []),
       ...["-map", "0:v"],
-      ...(container?.hasAudio ? await audioOptions(container.path, file.path, path, warn) : []),
+      ...(container?.hasAudio
+        ? await audioOptions(container.path, file.path, path, (text) => warnings.push(text))
+        : []),
       ...(pixelAspect ? ["-vf", `setsar=${pixelAspect.join("/")}:max=65535`] : []),
       ...(Object.hasOwn(FIELD_ORDERS, interlacing) ? ["-field_order", FIELD_ORDERS[interlacing][0]] : []),
       ...colorOptions(stream),
@@ -78,22 +86,22 @@ export async function writeEncoded(
     file.discard();
     throw error;
   });
+  encoder = child;
   child.stdout.resume();
-  let number = 0;
   const refuse = async (): Promise<never> => {
     const reason = (await ended).complaint.replaceAll(asFile(file.path), path) || "it gave no reason";
     const remedy = "Choose another container or --output-format, or name an encoder with --ffmpeg.";
-    refuseVideo("unwritable-file", `ffmpeg could not write ${path}, by frame ${number}: ${reason}.`, remedy);
+    refuseVideo("unwritable-file", `ffmpeg could not write ${path}: ${reason}.`, remedy);
   };
   return {
     write({ data }) {
-      number++;
       return send(child.stdin, data).catch(refuse);
     },
     async finish() {
       child.stdin.end();
       if (!(await ended).succeeded) await refuse();
       await file.commit().catch((cause) => refuseAccess("write", path, cause));
+      for (const warning of warnings) warn(warning);
     },
     async abandon() {
       child.kill("SIGKILL");

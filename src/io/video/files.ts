@@ -62,12 +62,13 @@ export interface SinkOptions {
 
 /** Whether a name is surely a video's, even where no input is one. */
 export const isVideoName = (path: string): boolean =>
-  isY4m(path) || /^\.(yuv|mp4|m4v|mov|mkv|webm|avi|nut|ts)$/.test(extensionOf(path));
+  isY4m(path) || /^\.(yuv|mp4|m4v|mov|mkv|webm|avi|nut)$/.test(extensionOf(path));
 
 export function sinkFor(path: string, { raw, ffmpegOptions }: SinkOptions, warn: Warn): VideoSink {
   if (raw || extensionOf(path) === ".yuv")
     return { formats: FRAME_FORMAT_NAMES, holdsAudio: false, keepsRgb: true, open: () => writeRaw(path) };
-  if (isY4m(path)) return { formats: Y4M_FORMATS, holdsAudio: false, open: (stream) => writeY4m(path, stream, warn) };
+  if (isY4m(path) || extensionOf(path) === "")
+    return { formats: Y4M_FORMATS, holdsAudio: false, open: (stream) => writeY4m(path, stream, warn) };
   return {
     formats: FFMPEG_FORMATS,
     holdsAudio: true,

@@ -13,8 +13,8 @@ export interface Replacement {
   discard(): void;
 }
 
-/** A named pipe or a device cannot be replaced, and is written as it is. */
-export async function replacementFor(given: string): Promise<Replacement> {
+/** A named pipe or a device cannot be replaced, and is written as it is. `onSignal` runs before a signal ends the process. */
+export async function replacementFor(given: string, onSignal?: () => void): Promise<Replacement> {
   const existing = await stat(given).catch(() => undefined);
   if (existing && !existing.isFile()) return { path: given, commit: async () => undefined, discard: () => undefined };
   const target = existing ? await realpath(given) : given;
@@ -26,6 +26,7 @@ export async function replacementFor(given: string): Promise<Replacement> {
     rmSync(path, { force: true });
   }
   function stop(signal: NodeJS.Signals): void {
+    onSignal?.();
     discard();
     process.kill(process.pid, signal);
   }

@@ -1,6 +1,13 @@
 /** The first line of a YUV4MPEG2 file. */
 import { MAX_ELEMENTS, MAX_EXTENT } from "../../base/limits.ts";
-import { type FullColorSpace, MATRICES, type Matrix, matrixForSize, type Siting } from "../../formats/color.ts";
+import {
+  type FullColorSpace,
+  MATRICES,
+  type Matrix,
+  matrixForSize,
+  SITINGS,
+  type Siting,
+} from "../../formats/color.ts";
 import { FRAME_FORMAT_NAMES, FRAME_FORMATS, type FrameFormatName, packedByteLength } from "../../formats/frames.ts";
 import { type Declared, parseRatio, type Ratio, refuseVideo, type VideoStream } from "./video.ts";
 
@@ -20,8 +27,8 @@ const LAYOUTS = new Map<string, readonly [FrameFormatName, Siting?]>([
 /** ffmpeg refuses a longer line, its end included. */
 const LONGEST_WRITTEN = 96;
 
-/** The format has no tag for the matrix, so `XMATRIX` is calotype's own. */
-const KNOWN_EXTRAS = /^X(COLORRANGE|YSCSS|MATRIX)=/;
+/** The format has no tag for the matrix or for other sitings, so `XMATRIX` and `XSITING` are calotype's own. */
+const KNOWN_EXTRAS = /^X(COLORRANGE|YSCSS|MATRIX|SITING)=/;
 
 /** Quotes a file's own text, briefly and with no control characters. */
 export const quoted = (text: string): string =>
@@ -58,7 +65,7 @@ export function parseY4mHeader(line: string, name: string): Declared {
 
   const older = tagged("XYSCSS=")?.toLowerCase();
   const layout = tagged("C") ?? (older === "400" ? "mono" : older) ?? SITED.center;
-  const [format, siting] =
+  const [format, sited] =
     LAYOUTS.get(layout) ??
     refuse(
       `has the unknown sample format ${quoted(layout)}`,
@@ -68,6 +75,7 @@ export function parseY4mHeader(line: string, name: string): Declared {
   if (packedByteLength(FRAME_FORMATS[format], width, height) >= MAX_ELEMENTS)
     refuse(`has frames of ${width}×${height}, which are too large`);
   const [range, matrix] = [among("XCOLORRANGE=", ["FULL", "LIMITED"]), among("XMATRIX=", Object.keys(MATRICES))];
+  const siting = sited ?? (among("XSITING=", Object.keys(SITINGS)) as Siting | undefined);
   const colorSpace: Partial<FullColorSpace> = {
     ...(siting && { siting }),
     ...(range && { fullRange: range === "FULL" }),
@@ -81,15 +89,20 @@ export function parseY4mHeader(line: string, name: string): Declared {
 /** Gives the line, and the tags that it has no room for. */
 export function y4mHeaderOf(stream: VideoStream): { line: string; dropped: string[] } {
   const { format, width, height, colorSpace, rate, pixelAspect, interlacing = "p", extras = [] } = stream;
-  const { y4m, components } = FRAME_FORMATS[format];
+  const { y4m, components, chroma } = FRAME_FORMATS[format];
   const isGuessable = !components.u || MATRICES[colorSpace.matrix] === MATRICES[matrixForSize(width, height)];
   const tags = [
     `${Y4M_MAGIC} W${width} H${height} F${(rate ?? [0, 0]).join(":")} I${interlacing} A${(pixelAspect ?? [0, 0]).join(":")}`,
     `C${format === "I420" ? SITED[colorSpace.siting] : y4m}`,
     `XCOLORRANGE=${colorSpace.fullRange ? "FULL" : "LIMITED"}`,
   ];
+  const isSited = format === "I420" || chroma[0] === 1 || colorSpace.siting === "left";
+  const own = [
+    ...(isGuessable ? [] : [`XMATRIX=${colorSpace.matrix}`]),
+    ...(isSited ? [] : [`XSITING=${colorSpace.siting}`]),
+  ];
   const dropped: string[] = [];
-  for (const tag of [...(isGuessable ? [] : [`XMATRIX=${colorSpace.matrix}`]), ...extras]) {
+  for (const tag of [...own, ...extras]) {
     ([...tags, tag].join(" ").length < LONGEST_WRITTEN ? tags : dropped).push(tag);
   }
   return { line: `${tags.join(" ")}\n`, dropped };

@@ -145,6 +145,9 @@ function statedOf(colorSpace: unknown): Content["colorSpace"] {
   );
 }
 
+/** A frame that is spread brings its sizes along. */
+const DEFINITION_FIELDS = /^([yuvrgba]|rgb|colorSpace|width|height)$/;
+
 function contentOf(format: FrameFormat, size: readonly Expr[], define: unknown): Content {
   const source = sourceOfFrame(define);
   if (source) return fromFrame(format, size, define as Frame, source);
@@ -152,6 +155,9 @@ function contentOf(format: FrameFormat, size: readonly Expr[], define: unknown):
     badArgument("The definition given to toFrame", define, "{ y, u, v }, { rgb } or a frame");
   }
   const given = define as Record<string, unknown>;
+  for (const key in given) {
+    if (!DEFINITION_FIELDS.test(key)) badArgument("A field given to toFrame", key, "a component, rgb or colorSpace");
+  }
   const stated = statedOf(given.colorSpace);
   if (given.rgb === undefined) return fromPlanes(format, given, stated);
   return fromColors(format, size, given, codingFields(format, stated, declaredFrames()[0]));
