@@ -19,7 +19,7 @@ export default defineConfig({
   // Without workerPlugin, no worker thread starts from src.
   plugins: [transformPlugin, workerPlugin()],
   test: {
-    globalSetup: ["test/support/native.ts", "test/browser/chromium.ts"],
+    globalSetup: ["test/support/native.ts", "test/support/gpu-drivers.ts", "test/browser/chromium.ts"],
     // Tests leave the user's own cache of compiled code alone.
     env: { CALOTYPE_CACHE: fileURLToPath(new URL("node_modules/.cache/calotype", import.meta.url)) },
   },

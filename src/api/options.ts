@@ -6,6 +6,8 @@ import { describe, refuse } from "../runtime/refusals.ts";
 /** A target that can run a pipeline. */
 export type RealTarget = "native" | "wasm" | "webgpu" | "vulkan" | "interpreter";
 
+export const isGpuTarget = (target: Target): boolean => target === "webgpu" || target === "vulkan";
+
 export type Target = "auto" | RealTarget;
 
 const USABLE = Object.entries(TARGET_SUPPORT).flatMap(([name, { state }]) => (state === "unsupported" ? [] : [name]));

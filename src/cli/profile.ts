@@ -1,8 +1,10 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
-import { compileTraced } from "../api/compile.ts";
+import { type Compiled, compileTraced } from "../api/compile.ts";
+import { isGpuTarget } from "../api/options.ts";
 import { bug } from "../base/errors.ts";
 import type { Watcher } from "../compiler/directions.ts";
+import type { KernelTiming } from "../runtime/engine.ts";
 import { refuse } from "../runtime/refusals.ts";
 import { type Instrumented, instrument } from "../tune/instrument.ts";
 import { SIZES_START } from "../tune/probe.ts";
@@ -19,6 +21,7 @@ export async function profileCommand(file: string, operands: string[], options: 
     refuse("bad-option", "The interpreter has no stages to profile.", "Choose another target.");
   }
   const { traced, args } = await loadWorkload(file, operands, options);
+  if (isGpuTarget(settings.target)) return profileKernels(await compileTraced(traced, settings), args, budget);
   let latest: Instrumented | undefined;
   const watcher: Watcher = {
     instrument(program) {
@@ -49,6 +52,27 @@ export async function profileCommand(file: string, operands: string[], options: 
   printStages(instrumented, samples, medianOf(times));
 }
 
+/** A GPU times its own kernels. */
+async function profileKernels(run: Compiled<unknown, unknown>, args: unknown, budget: number): Promise<void> {
+  const into = await run(args);
+  const calls: (readonly KernelTiming[])[] = [];
+  const times = await timeCalls(() => run(args, { into, onTimings: (timings) => calls.push(timings) }), budget, 1);
+  const callMs = medianOf(times);
+  const rows = calls[0].map(({ kernel }, launch): Row => {
+    const own = calls.map((timings) => timings[launch].milliseconds).sort((a, b) => a - b);
+    return { name: kernel, share: medianOf(own) / callMs };
+  });
+  const outside = Math.max(0, 1 - rows.reduce((total, { share }) => total + share, 0));
+  console.log(`${milliseconds(callMs)} a call on ${run.target}.\n`);
+  printRows(["Kernel", "Time", "Share", ""], rows, { name: "(transfers and waits)", share: outside }, callMs);
+}
+
+interface Row {
+  readonly name: string;
+  readonly share: number;
+  readonly memory?: string;
+}
+
 function printStages(
   { stages, allocations, probe }: Instrumented,
   { counts, looks, idle }: Samples,
@@ -56,7 +80,6 @@ function printStages(
 ): void {
   const idleShare = idle / Math.max(looks, 1);
   const total = counts.reduce((sum, count) => sum + count, 0);
-  const timeCells = (share: number): string[] => [milliseconds(share * callMs), `${(100 * share).toFixed(1)}%`];
   const rows = stages.map((name, index) => {
     const own = allocations.flatMap((each, at) =>
       each.stage === index + 1 ? { ...each, bytes: probe[SIZES_START + at] } : [],
@@ -67,11 +90,17 @@ function printStages(
     });
     return { share: ((1 - idleShare) * counts[index]) / Math.max(total, 1), name, memory: memory.join(" and ") };
   });
-  const table = [
-    ["Stage", "Time", "Share", "Memory"],
-    ...rows.sort((a, b) => b.share - a.share).map(({ name, share, memory }) => [name, ...timeCells(share), memory]),
-    ["(outside stages)", ...timeCells(idleShare), ""],
+  printRows(["Stage", "Time", "Share", "Memory"], rows, { name: "(outside stages)", share: idleShare }, callMs);
+}
+
+function printRows(heads: readonly string[], rows: readonly Row[], rest: Row, callMs: number): void {
+  const cellsOf = ({ name, share, memory = "" }: Row): string[] => [
+    name,
+    milliseconds(share * callMs),
+    `${(100 * share).toFixed(1)}%`,
+    memory,
   ];
+  const table = [heads, ...[...rows.toSorted((a, b) => b.share - a.share), rest].map(cellsOf)];
   const width = Math.max(...table.map(([name]) => name.length));
   for (const [name, time, share, memory] of table) {
     console.log(`${name.padEnd(width)}${time.padStart(13)}${share.padStart(8)}  ${memory}`.trimEnd());

@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import progress from "cli-progress";
 import writeFileAtomic from "write-file-atomic";
 import { compileTraced } from "../api/compile.ts";
+import { isGpuTarget } from "../api/options.ts";
 import { autoSchedule, optimize } from "../compiler/passes.ts";
 import { type SavedSchedule, saveSchedule } from "../compiler/saved-schedule.ts";
 import { reasonOf } from "../io/file-errors.ts";
@@ -23,8 +24,8 @@ export interface TuneOptions extends TimingOptions {
 export async function tuneCommand(file: string, operands: string[], options: TuneOptions): Promise<void> {
   const budget = budgetMs(options);
   const settings = await settingsFromFlags(options);
-  if (settings.target === "interpreter")
-    refuse("bad-option", "The interpreter takes no schedule.", "Choose another target.");
+  if (settings.target === "interpreter" || isGpuTarget(settings.target))
+    refuse("bad-option", `The target ${settings.target} takes no schedule.`, "Choose native or wasm.");
   const path = options.output ?? file.replace(/\.\w+$/, ".schedule.json");
   const { traced, args } = await loadWorkload(file, operands, options);
   if (!path.endsWith(".json")) refuse("bad-option", `The schedule would be saved as ${path}.`, "Name a .json file.");

@@ -2,6 +2,7 @@
 import {
   type Arguments,
   array,
+  compile,
   type Func,
   f32,
   frame,
@@ -80,3 +81,17 @@ expectTypeOf(tree.levels[1].data).toEqualTypeOf<Float32Array<ArrayBuffer>>();
 export const again: Given = { ...given, video: tree.copy };
 // @ts-expect-error a number is no output
 pipeline({}, () => ({ count: 1 }));
+
+const run = await compile(declared, { target: "webgpu" });
+const resident = await run(given, { resident: true });
+expectTypeOf(await resident.read()).toEqualTypeOf<typeof result>();
+expectTypeOf(await run({ ...given, src: resident }, { resident: true, into: resident })).toEqualTypeOf(resident);
+expectTypeOf(await run(given, { into: result })).toEqualTypeOf<typeof result>();
+declare const canvas: HTMLCanvasElement;
+expectTypeOf(await run({ ...given, src: canvas }, { into: canvas })).toEqualTypeOf<HTMLCanvasElement>();
+// @ts-expect-error a resident result's data is on its GPU
+export const data = resident.data;
+// @ts-expect-error the element type is declared
+await run({ ...given, mask: resident });
+// @ts-expect-error a canvas is no array
+await run({ ...given, taps: canvas });

@@ -27,7 +27,8 @@ export interface PipelineOptions {
 export function randomPipeline(seed: number, { complexity = 4, without = [] }: PipelineOptions = {}): RandomPipeline {
   const random = new Random(seed);
   const allow = (feature: Feature, weight: number): number => (without.includes(feature) ? 0 : weight);
-  const inputs = new Inputs(random, !without.includes("real"));
+  const reals = (["f32", "f32", "f64"] as const).filter((type) => type !== "f64" || !without.includes(type));
+  const inputs = new Inputs(random, without.includes("real") ? [] : reals);
   if (complexity > 0 && random.chance(0.3)) inputs.addImage();
   const program: Program = {
     random,
@@ -163,7 +164,7 @@ function randomScatter(program: Program, name: string, depth: number): Source {
 
 function randomOutput(program: Program, depth: number): RandomPipeline {
   const { random, inputs } = program;
-  const element = randomElement(random, program.allow("real", 1) > 0);
+  const element = randomElement(random, program.inputs.reals);
   const [width, height] = inputs.size.map((extent, axis) =>
     random.weighted(
       [12, () => extent],

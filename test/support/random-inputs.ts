@@ -7,6 +7,7 @@ import { applyEdgeRule, isInside } from "../../src/ir/edges.ts";
 import type { Expr, Parameter } from "../../src/ir/expr.ts";
 import type { Buffer } from "../../src/ir/graph.ts";
 import { ANY_REAL, between, type Range, rangeOfElement } from "../../src/ir/range.ts";
+import type { RealType } from "../../src/ir/types.ts";
 import type { Random } from "./random.ts";
 import { row } from "./stages.ts";
 
@@ -27,9 +28,9 @@ export interface Indexed {
   readonly shape: readonly Expr[];
 }
 
-export function randomElement(random: Random, reals: boolean): PublicElement {
+export function randomElement(random: Random, reals: readonly RealType[]): PublicElement {
   const integers = ["u8", "u8", "u8", "i8", "u16", "i16", "u32", "i32"] as const;
-  return random.oneOf(reals ? [...integers, "f32", "f32", "f64"] : integers);
+  return random.oneOf([...integers, ...reals]);
 }
 
 /** With `hostile`, some reals are NaN, infinite, tiny or −0. */
@@ -60,9 +61,9 @@ export class Inputs {
   private tableCount = 0;
   private readonly fields: [string, InputSignature][] = [];
   private readonly random: Random;
-  private readonly reals: boolean;
+  readonly reals: readonly RealType[];
 
-  constructor(random: Random, reals: boolean) {
+  constructor(random: Random, reals: readonly RealType[]) {
     this.random = random;
     this.reals = reals;
     this.size = this.addImage();

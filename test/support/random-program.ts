@@ -5,7 +5,7 @@ import type { Random } from "./random.ts";
 import type { Indexed, Inputs, Source } from "./random-inputs.ts";
 
 /** What a program may be asked to do without. `warp` is any coordinate but a shifted one. */
-export type Feature = "real" | "warp" | "lookup" | "tuple" | "reduction" | "loop" | "scan" | "scatter";
+export type Feature = "real" | "f64" | "warp" | "lookup" | "tuple" | "reduction" | "loop" | "scan" | "scatter";
 
 /** What the stages of one program share. */
 export interface Program {

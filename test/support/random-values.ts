@@ -44,7 +44,7 @@ export class Values {
   }
 
   type(): NumberType {
-    return this.random.chance(this.program.allow("real", 0.35)) ? this.random.oneOf(["f32", "f32", "f64"]) : "int";
+    return this.random.chance(this.program.allow("real", 0.35)) ? this.random.oneOf(this.program.inputs.reals) : "int";
   }
 
   value(type: NumberType, place: Place, depth: number): Expr {

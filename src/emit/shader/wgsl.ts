@@ -10,7 +10,10 @@ const componentOf = ({ texel }: TextureResource): string =>
 
 const bare = (text: string): string => (text.startsWith("(") ? text.slice(1, -1) : text);
 const call = (name: string, ...operands: string[]): string => `${name}(${operands.map(bare).join(", ")})`;
-const unsigned = (text: string): string => (/^\d+i?$/.test(text) ? `${Number.parseInt(text, 10)}u` : call("u32", text));
+const unsigned = (text: string): string => {
+  const literal = /^(?:i32)?\(?(-?\d+)i?\)?$/.exec(text)?.[1];
+  return literal === undefined ? call("u32", text) : `${Number(literal) >>> 0}u`;
+};
 const between = (a: string, symbol: string, b: string): string => `(${a} ${symbol} ${b})`;
 
 const always = (spelling: Spelling) => (): Spelling => spelling;

@@ -1,4 +1,5 @@
 import { getOrInsert, WeakValueMap } from "../../base/collections.ts";
+import { CalotypeError } from "../../base/errors.ts";
 import type { Kernel } from "../../base/gpu-kernel.ts";
 import { warnOnce } from "../../base/support.ts";
 import { refuse } from "../refusals.ts";
@@ -68,31 +69,36 @@ export class Gpu<Code = unknown> {
     this.#collected.register(owner, this.#giverOf(objects));
   }
 
-  /** Has the device alone for `action`, which must leave no command unfinished. */
+  /** Has the device alone for `action`, which must leave no command unfinished. Without memory, it gets a second try. */
   inTurn<Value>(action: () => Promise<Value>): Promise<Value> {
-    return this.#turns(async () => {
+    const attempt = async (triesLeft: number): Promise<Value> => {
       if (this.driver.loss !== undefined) throw deviceLost(this.driver.loss);
-      let keptRounds = KEPT_ROUNDS;
       try {
         return await action();
       } catch (error) {
-        // A buffer that found no memory is useless, and the others are what there is to free.
-        keptRounds = 0;
-        throw error;
-      } finally {
-        this.#pool.trim(keptRounds);
-        this.#trimWhenIdle();
+        if (!(error instanceof CalotypeError && error.code === "out-of-memory")) throw error;
+        // This also rids the pool of any buffer that found no memory.
+        this.#freeSpares();
+        if (triesLeft === 0) throw error;
+        return attempt(triesLeft - 1);
       }
-    });
+    };
+    return this.#turns(() =>
+      attempt(1).finally(() => {
+        this.#pool.trim(KEPT_ROUNDS);
+        this.#trimWhenIdle();
+      }),
+    );
+  }
+
+  #freeSpares(): void {
+    this.#pool.trim();
+    this.driver.trim();
   }
 
   #trimWhenIdle(): void {
-    const trim = async (): Promise<void> => {
-      this.#pool.trim();
-      this.driver.trim();
-    };
     clearTimeout(this.#idleTimer);
-    this.#idleTimer = setTimeout(() => this.#turns(trim), IDLE_MILLISECONDS);
+    this.#idleTimer = setTimeout(() => this.#turns(async () => this.#freeSpares()), IDLE_MILLISECONDS);
     this.#idleTimer.unref?.();
   }
 
@@ -121,10 +127,14 @@ export function sharedGpu<Code>(open: () => Promise<Gpu<Code>>): () => Promise<G
   return () =>
     inTurn(async () => {
       if (!gpu || gpu.driver.loss !== undefined) gpu = await open();
-      if (Number(/llvmpipe.*Mesa (\d+)/.exec(gpu.facts.name)?.[1]) < 26) warnOnce("calotype-untested", OLD_LAVAPIPE);
+      const fault = knownFaultOf(gpu.facts);
+      if (fault) warnOnce("calotype-untested", fault);
       return gpu;
     });
 }
 
-const OLD_LAVAPIPE =
-  "Mesa's software driver is untested before version 26. Old ones end loops after 65,535 steps, which gives wrong results.";
+export function knownFaultOf({ name }: DeviceFacts): string | undefined {
+  const mesa = Number(/llvmpipe.*Mesa (\d+)/.exec(name)?.[1]);
+  const effect = "Old versions end loops after 65,535 steps, which gives wrong results. Version 26 does not.";
+  return mesa < 26 ? `The GPU is the software driver of Mesa ${mesa}. ${effect}` : undefined;
+}

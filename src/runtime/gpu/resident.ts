@@ -13,8 +13,14 @@ import { bytesOf, type DeviceRows, download } from "./rows.ts";
 /** What a stand-in's memory stands for. */
 export type Holding = { readonly gpu: Gpu } & (
   | { /** By the byte offset of each plane. */ readonly planes: Map<number, DeviceRows> }
-  | { readonly texture: unknown; readonly release: () => void }
+  | HeldTexture
 );
+
+export interface HeldTexture {
+  readonly texture: unknown;
+  /** Is called once the call is over. If that failed, it throws where the texture was the cause. */
+  settle(hasFailed: boolean): void | Promise<void>;
+}
 
 const holdings = new WeakMap<ArrayBufferLike, Holding>();
 

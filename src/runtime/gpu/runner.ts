@@ -6,6 +6,7 @@ import { type Canvas, drawnChannelsOf, isCanvas } from "../browser-images.ts";
 import { type ReadOptions, readOptions, refuseSync } from "../call-options.ts";
 import { checkExtent, isObject } from "../checks.ts";
 import type { Call } from "../engine.ts";
+import type { FlatArguments } from "../reader.ts";
 import { refuse } from "../refusals.ts";
 import { destinationMaker } from "../results.ts";
 import type { Runner } from "../runner.ts";
@@ -51,34 +52,34 @@ export function createGpuRunner(
     onTimings?.(timings);
   }
 
+  async function deliver(call: FlatArguments, options: ReadOptions): Promise<unknown> {
+    const { into, resident } = options;
+    const sizes = engine.sizesOf(call);
+    if (surfaces && isCanvas(into)) {
+      const channels = drawnChannelsOf(signature.output);
+      const [width, height] = ["width", "height"].map((name, axis) => checkExtent(sizes[axis], "the result", name));
+      await launch(call, [surfaces.drawerFor(into, width, height, channels)], options);
+      return into;
+    }
+    const earlier = mapLeaves(signature.output, into, "into", (leaf, _, path) => {
+      if (resident && isObject(leaf) && !(leaf instanceof ResidentResult))
+        refuse("wrong-into", `${path} is not resident.`, "Pass an earlier resident result, or leave one option out.");
+      return ResidentResult.standInFor(leaf, gpu, path);
+    });
+    const { result, outputs } = makeDestination(sizes, earlier, call);
+    const deliveries = outputs.map((output) => deliveryTo(output, resident || holdingOf(output) !== undefined));
+    await launch(call, deliveries, options);
+    return into ?? (resident ? mapLeaves(signature.output, result, "", (leaf) => ResidentResult.of(leaf)) : result);
+  }
+
   async function run(args: unknown, given?: unknown): Promise<unknown> {
     const options = readOptions(given);
-    const { into, resident } = options;
     const call = flatten(mapLeaves(signature.inputs, args, "", standInFor));
-    try {
-      const sizes = engine.sizesOf(call);
-      if (surfaces && isCanvas(into)) {
-        const channels = drawnChannelsOf(signature.output);
-        const [width, height] = ["width", "height"].map((name, axis) => checkExtent(sizes[axis], "the result", name));
-        await launch(call, [surfaces.drawerFor(into, width, height, channels)], options);
-        return into;
-      }
-      const earlier = mapLeaves(signature.output, into, "into", (leaf, _, path) => {
-        if (isObject(leaf) && resident !== undefined && resident !== leaf instanceof ResidentResult)
-          refuse(
-            "wrong-into",
-            `${path} is ${resident ? "not " : ""}resident.`,
-            "Pass an earlier result of the same kind.",
-          );
-        return ResidentResult.standInFor(leaf, gpu, path);
-      });
-      const { result, outputs } = makeDestination(sizes, earlier, call);
-      const deliveries = outputs.map((output) => deliveryTo(output, resident || holdingOf(output) !== undefined));
-      await launch(call, deliveries, options);
-      return into ?? (resident ? mapLeaves(signature.output, result, "", (leaf) => ResidentResult.of(leaf)) : result);
-    } finally {
-      for (const holding of call.inputs.map(holdingOf)) if (holding && "release" in holding) holding.release();
-    }
+    const [outcome] = await Promise.allSettled([deliver(call, options)]);
+    for (const holding of call.inputs.map(holdingOf))
+      if (holding && "settle" in holding) await holding.settle(outcome.status === "rejected");
+    if (outcome.status === "rejected") throw outcome.reason;
+    return outcome.value;
   }
 
   return Object.assign(run, { sync: refuseSync }) as Runner<unknown, unknown>;

@@ -89,7 +89,7 @@ export type Texture = ReturnType<typeof createTexture>;
 export function createTexture(device: OpenDevice, shape: TextureShape) {
   const { width, height, isWritten } = shape;
   const format = formatNamed(shape.format);
-  const usage = IMAGE_USAGE.transfer | (isWritten ? IMAGE_USAGE.storage : IMAGE_USAGE.sampled);
+  const usage = IMAGE_USAGE.transfer | IMAGE_USAGE.sampled | (isWritten ? IMAGE_USAGE.storage : 0);
   const extent = { width, height, depth: 1, mipLevels: 1, arrayLayers: 1, samples: 1 };
   const request = { flags: 0, imageType: TWO_DIMENSIONS, format, ...extent, tiling: 0, usage, ...EXCLUSIVE };
   return owning(device, (owner) => {

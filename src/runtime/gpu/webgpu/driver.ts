@@ -52,7 +52,7 @@ export class WebGpuDriver implements Driver<string, GPUBuffer, GPUTexture, Kerne
   }
 
   createTexture({ format, width, height, isWritten }: TextureShape): GPUTexture {
-    const usage = TEXTURE.copyFrom | TEXTURE.copyTo | (isWritten ? TEXTURE.storage : TEXTURE.sampled);
+    const usage = TEXTURE.copyFrom | TEXTURE.copyTo | TEXTURE.sampled | (isWritten ? TEXTURE.storage : 0);
     return this.watched().createTexture({ format: format as GPUTextureFormat, size: [width, height], usage });
   }
 

@@ -4,14 +4,16 @@ import { ELEMENTS, type PublicElement } from "../../../base/elements.ts";
 import type { InputSignature } from "../../../base/signature.ts";
 import { type Canvas, contextOf, isPicture, readPicture, resize } from "../../browser-images.ts";
 import { tagOf } from "../../checks.ts";
+import { drawnFrame } from "../../frames/drawn.ts";
 import { refuse } from "../../refusals.ts";
 import type { Delivery } from "../execute.ts";
 import type { Gpu } from "../gpu.ts";
-import { standFor } from "../resident.ts";
+import { type HeldTexture, standFor } from "../resident.ts";
 import type { Surfaces } from "../runner.ts";
 import type { WebGpuDriver } from "./driver.ts";
-import { TEXTURE } from "./flags.ts";
+import { BUFFER, TEXTURE } from "./flags.ts";
 
+const TEXTURE_REMEDY = "Create it on `run.device`, with two dimensions, one sample and the usage COPY_SRC.";
 const ELEMENT_LETTERS: Record<string, string> = { unorm: "u", uint: "u", sint: "i", float: "f" };
 
 /** Shows rows of bytes. A copy cannot do this: their strides, channels and straight alpha do not suit a canvas. */
@@ -45,8 +47,13 @@ export class WebGpuSurfaces implements Surfaces {
   }
 
   standInFor(value: unknown, input: InputSignature, path: string): unknown {
+    if (input.kind === "frame" && isPicture(value))
+      return drawnFrame(input, value, path, (image) => this.standInFor(value, image, path));
     if (input.kind !== "image") return value;
-    if (tagOf(value) === "GPUTexture") return this.#standIn(value as GPUTexture, path, () => undefined);
+    if (tagOf(value) === "GPUTexture") {
+      const texture = value as GPUTexture;
+      return this.#standIn(texture, path, (hasFailed) => (hasFailed ? this.#probe(texture, path) : undefined));
+    }
     if (!isPicture(value)) return value;
     return readPicture(value, input, path, (width, height) => {
       // A video or a canvas may show something else by the time that the call has its turn.
@@ -85,7 +92,20 @@ export class WebGpuSurfaces implements Surfaces {
     };
   }
 
-  #standIn(texture: GPUTexture, path: string, release: () => void): object {
+  /** Only a command can tell that a texture is destroyed, or is another device's. */
+  async #probe(texture: GPUTexture, path: string): Promise<void> {
+    const { gpu: device } = this.#driver;
+    device.pushErrorScope("validation");
+    const commands = device.createCommandEncoder();
+    const buffer = device.createBuffer({ size: 16, usage: BUFFER.copyTo });
+    commands.copyTextureToBuffer({ texture }, { buffer }, [1, 1]);
+    device.queue.submit([commands.finish()]);
+    buffer.destroy();
+    const error = await device.popErrorScope();
+    if (error) refuse("wrong-argument", `${path} is a texture that cannot be copied: ${error.message}`, TEXTURE_REMEDY);
+  }
+
+  #standIn(texture: GPUTexture, path: string, settle: HeldTexture["settle"]): object {
     const { format, width, height, usage, dimension, sampleCount } = texture;
     const [, letters, bits, kind] = /^(r|rg|rgba)(8|16|32)(unorm|uint|sint|float)(?:-srgb)?$/.exec(format) ?? [];
     const element = `${ELEMENT_LETTERS[kind]}${bits}` as PublicElement;
@@ -93,12 +113,10 @@ export class WebGpuSurfaces implements Surfaces {
       const remedy = "Use 1, 2 or 4 channels in RGBA order, of unorm, uint, sint or 32-bit float.";
       refuse("wrong-format", `${path} is a texture of the format ${format}.`, remedy);
     }
-    if (!(usage & TEXTURE.copyFrom) || dimension !== "2d" || sampleCount !== 1) {
-      const remedy = "Create it on `run.device`, with two dimensions, one sample and the usage COPY_SRC.";
-      refuse("wrong-argument", `${path} is a texture that cannot be copied.`, remedy);
-    }
+    if (!(usage & TEXTURE.copyFrom) || dimension !== "2d" || sampleCount !== 1)
+      refuse("wrong-argument", `${path} is a texture that cannot be copied.`, TEXTURE_REMEDY);
     const data = new ELEMENTS[element].Storage(width * height * letters.length);
-    standFor(data, { gpu: this.#gpu, texture, release });
+    standFor(data, { gpu: this.#gpu, texture, settle });
     return { data, width, height, channels: letters.length };
   }
 }
