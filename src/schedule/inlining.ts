@@ -67,7 +67,7 @@ export function chooseInlining(graph: Graph, trustsScalars: boolean, overrule?: 
     )
       return all.map(([consumer]) => consumer);
     if (!isSafe(stage)) risky.add(stage.name);
-    if (stage.kind !== "func" || stage.partialAlong !== undefined) return [];
+    if (stage.kind !== "func" || stage.partialAlong !== undefined || stage.isTeamwork) return [];
 
     const nodes = nodesOf(rootsOf(expanded));
     const volume = typical(volumeOf(regions.get(stage) as Box));

@@ -47,7 +47,7 @@ function split(outer: Reduce, stage: Stage, nameFor: (wanted: string) => string)
     return [...rest, ...outermost.toReversed()].reduce((inner, span) => reduceOver(reducer, span, inner), terms);
   };
   const byTeams = (suffix: string, axes: typeof free, values: readonly Expr[]): Expr[] => {
-    const calls = extractStage(nameFor(`${stage.name}.${suffix}`), axes, values, 0);
+    const calls = extractStage(nameFor(`${stage.name}.${suffix}`), axes, values);
     const partial: Func = { ...(calls[0] as Expr & { stage: Func }).stage, site: stage.site, isTeamwork: true };
     return values.map((_, component) => call(partial, component, axes));
   };

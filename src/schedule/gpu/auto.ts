@@ -40,7 +40,7 @@ const LEAST_TEAM_STEPS = 1024;
 
 /** A GPU as the passes that it shares with CPUs see it: scalars of 32 bits. */
 export const GPU_SCALARS: Capabilities = {
-  vectorBytes: WORD_BYTES,
+  vectorBytes: 2 * WORD_BYTES,
   vectorRegisters: 64,
   cacheBytes: MOST_WORKGROUP_BYTES,
   addressBits: 32,
@@ -101,6 +101,7 @@ function scheduleStages({ graph: inlined, inlineInto }: Inlining, device: GpuCap
   for (const stage of stages) for (const each of producersOf(stage)) getOrInsert(consumers, each, () => []).push(stage);
   const mayJoin = (stage: Stage, group: ReadonlySet<Stage>): boolean =>
     stage.kind === "func" &&
+    !stage.isTeamwork &&
     stage.partialAlong === undefined &&
     consumers.get(stage)?.every((each) => group.has(each)) === true;
 
