@@ -25,7 +25,7 @@ program
     "-o, --output <output>",
     "an image (.png, .jpg, …), a video (.y4m, .yuv, .mp4, …), or - for y4m on a pipe",
   )
-  .option("--target <target>", "auto, native, wasm or interpreter", "auto")
+  .option("--target <target>", "auto, native, wasm, webgpu, vulkan or interpreter", "auto")
   .option(...SCHEDULE_OPTION)
   .option("--size <size>", "the size of raw input frames, as in 1920x1080")
   .option("--format <format>", "the pixel format of raw input frames, as in NV12 or yuv420p")
@@ -55,7 +55,7 @@ program
   .command("explain")
   .description("print a pipeline's schedule, lane types and loop nest")
   .argument("<file>", FILE_HELP)
-  .option("--target <target>", "auto, native or wasm", "auto")
+  .option("--target <target>", "auto, native, wasm, webgpu or vulkan", "auto")
   .option(...SCHEDULE_OPTION)
   .action(async (file: string, flags: CompileFlags) => {
     const { explainCommand } = await import("./explain.ts");
@@ -71,7 +71,7 @@ function timingCommand(name: string, summary: string, seconds: string): Command 
     .option("--size <size>", "make up the images, frames and arrays not given, as in 1920x1080 or m=512,k=256")
     .option("--format <format>", "the pixel format of made-up frames, where the pipeline takes several")
     .option("--seconds <seconds>", "how long to measure", seconds)
-    .option("--target <target>", "auto, native or wasm", "auto")
+    .option("--target <target>", "auto, native, wasm, webgpu or vulkan", "auto")
     .option("--threads <count>", "the most threads for one call");
 }
 
