@@ -2,17 +2,22 @@
 import {
   type Arguments,
   array,
+  type Compiled,
   compile,
+  constant,
   type Func,
   f32,
   frame,
   func,
+  HostFrame,
   i32,
   image,
   maximum,
   pipeline,
   type Result,
   range,
+  sample,
+  sampler,
   scalar,
   scan,
   scatter,
@@ -20,6 +25,8 @@ import {
   toArray,
   toFrame,
   toImage,
+  toLinear,
+  toVideoFrame,
   u8,
 } from "calotype";
 import { expectTypeOf } from "vitest";
@@ -95,3 +102,32 @@ export const data = resident.data;
 await run({ ...given, mask: resident });
 // @ts-expect-error a canvas is no array
 await run({ ...given, taps: canvas });
+
+const graded = pipeline(
+  { src: frame(["NV12", "P010"]), logo: image([u8, f32], [3, 4]), any: frame(), curve: constant("pq") },
+  ({ src, logo, any, curve }) => {
+    expectTypeOf(src.format).toEqualTypeOf<"NV12" | "P010">();
+    expectTypeOf(curve).toEqualTypeOf<string>();
+    expectTypeOf(logo.channels).toEqualTypeOf<3 | 4>();
+    expectTypeOf(sample(src.rgb, 0.5, 0.5)).toEqualTypeOf<number[]>();
+    expectTypeOf(sample(src.y, 0.5, 0.5)).toEqualTypeOf<number>();
+    expectTypeOf(sample(logo, 0.5, 0.5, 1)).toEqualTypeOf<number>();
+    expectTypeOf(sampler(src.edge("border").u, { filter: "nearest" })(0, 0)).toEqualTypeOf<number>();
+    expectTypeOf(sampler(any.chroma("linear").rgb)(0, 0)).toEqualTypeOf<number[]>();
+    const light = (x: number, y: number) => toLinear(src.rgb(x, y), src.colorSpace.transfer ?? curve);
+    return {
+      graded: toFrame(src.format, [2, 2], { rgb: light, colorSpace: src.colorSpace }),
+      brighter: toFrame("I420", [2, 2], { ...src, y: (x, y) => src.y(x, y) + 1 }),
+      logo: toImage(logo.type, [2, 2, logo.channels], logo),
+    };
+  },
+);
+declare const videoFrame: VideoFrame;
+declare const frames: Result<typeof graded>;
+export const shown: VideoFrame = toVideoFrame(frames.graded, videoFrame);
+export const mixed: Arguments<typeof graded> = { src: HostFrame.create("P010", 2, 2), logo: picture, any: videoFrame };
+// @ts-expect-error the formats are declared
+export const undeclared: Arguments<typeof graded> = { ...mixed, src: frames.brighter };
+declare const grade: Compiled<Arguments<typeof graded>, Result<typeof graded>>;
+grade(mixed, { into: { ...frames, brighter: HostFrame.create("I420", 2, 2) } });
+grade({ ...mixed, src: HostFrame.wrap(frames.graded, { target: grade.target }) });

@@ -1,5 +1,5 @@
 import { blackOf, type ColorSpace } from "../../formats/color.ts";
-import type { FrameArgument, FrameBytes, FrameResult, PlaneLayout, Rect } from "../../formats/frame-data.ts";
+import type { FrameArgument, FrameResult, PlaneLayout, Rect } from "../../formats/frame-data.ts";
 import {
   bytesPerElementOf,
   FRAME_FORMATS,
@@ -30,21 +30,19 @@ export interface HostFrameOptions {
 }
 
 /** A frame that the caller reads and writes. It is a valid argument, and a valid `into` where it is tightly packed. */
-export class HostFrame<Format extends FrameFormatName = FrameFormatName> {
+export class HostFrame<
+  Format extends FrameFormatName = FrameFormatName,
+  Data extends FrameArgument["data"] = Uint8Array<ArrayBuffer>,
+> {
   readonly format: Format;
   readonly width: number;
   readonly height: number;
-  readonly data: FrameBytes | readonly FrameBytes[];
-  readonly layout: readonly PlaneLayout[];
+  readonly data: Data;
+  readonly layout: PlaneLayout[];
   colorSpace: ColorSpace;
   readonly #target: FrameTarget;
 
-  private constructor(
-    frame: Omit<CheckedFrame, "planes">,
-    data: HostFrame["data"],
-    layout: readonly PlaneLayout[],
-    target: FrameTarget,
-  ) {
+  private constructor(frame: Omit<CheckedFrame, "planes">, data: Data, layout: PlaneLayout[], target: FrameTarget) {
     this.format = frame.format as Format;
     this.width = frame.width;
     this.height = frame.height;
@@ -91,7 +89,7 @@ export class HostFrame<Format extends FrameFormatName = FrameFormatName> {
   static wrap<Format extends FrameFormatName>(
     source: FrameArgument<Format>,
     { target = "auto" }: HostFrameOptions = {},
-  ): HostFrame<Format> {
+  ): HostFrame<Format, FrameArgument["data"]> {
     const checked = checkFrame(source, "The source");
     const { baseAlignment, strideAlignment, byteLength } = requirements(target, checked.format, "wrap");
     byteLength(checked.width, checked.height);
