@@ -18,6 +18,7 @@ export default pipeline({ src: image(u8, 3) }, ({ src }) => {
       y: (x, y) => 16 + (219 / 255) * luma(src(x, y)),
       u: (x, y) => 128 + ((224 / 255) * (block(x, y)[2] - luma(block(x, y)))) / 1.8556,
       v: (x, y) => 128 + ((224 / 255) * (block(x, y)[0] - luma(block(x, y)))) / 1.5748,
+      colorSpace: { matrix: "bt709", fullRange: false, siting: "center" },
     },
     { tolerance: 1 },
   );

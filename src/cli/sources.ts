@@ -29,6 +29,8 @@ function choicesFor<Choice>(
   return asked && "choices" in asked ? (asked.choices as readonly Choice[]) : [only];
 }
 
+const holdsAlpha = (kind: Kind): boolean => hasAlpha(typeof kind === "string" ? pictureTypeFor(kind) : kind);
+
 /** A video, whose current frame is `argument`. */
 class Feed {
   readonly reader: VideoReader;
@@ -112,13 +114,10 @@ export class Sources {
     if (reader) return this.#loadVideo(reader, path, input, name);
     const picture = await readPicture(path, warn);
     const kind = this.#kindFor(input, name, hasAlpha(picture) ? "RGBA" : "RGBX", picture);
-    if (typeof kind === "string") {
-      const colorSpace = { ...colorsLike(undefined, picture), ...this.#overrides.colorSpace };
-      return (await this.#conversions.between(picture, kind, colorSpace))(picture);
-    }
-    const converted = convertPicture(picture, kind.element, kind.channels);
-    if (isFirst && hasAlpha(picture) && !hasAlpha(converted)) this.unseenAlpha = picture;
-    return converted;
+    if (isFirst && hasAlpha(picture) && !holdsAlpha(kind)) this.unseenAlpha = picture;
+    if (typeof kind !== "string") return convertPicture(picture, kind.element, kind.channels);
+    const colorSpace = { ...colorsLike(undefined, picture), ...this.#overrides.colorSpace };
+    return (await this.#conversions.between(picture, kind, colorSpace))(picture);
   };
 
   async #loadVideo(
@@ -131,12 +130,8 @@ export class Sources {
     const { stream } = reader;
     const kind = this.#kindFor(input, name, stream.format, pictureTypeFor(stream.format));
     const shown = path === PIPE ? "standard input" : path;
-    const losses =
-      typeof kind === "string"
-        ? lossesBetween(stream.format, kind)
-        : FRAME_FORMATS[stream.format].components.a && kind.channels % 2 === 1
-          ? ["transparency"]
-          : [];
+    const losesAlpha = holdsAlpha(stream.format) && !holdsAlpha(kind);
+    const losses = typeof kind === "string" ? lossesBetween(stream.format, kind) : losesAlpha ? ["transparency"] : [];
     if (losses.length > 0)
       warn(`${shown} is ${stream.format}, and loses ${losses.join(" and ")} on its way into the pipeline.`);
     if (reader.isMatrixAssumed)

@@ -22,7 +22,7 @@ export function isPictureType<Type extends { element: PublicElement; channels: n
   return type.element in WHITE && type.channels <= 4;
 }
 
-export function hasAlpha({ channels }: Picture): boolean {
+export function hasAlpha({ channels }: PictureType): boolean {
   return channels % 2 === 0;
 }
 

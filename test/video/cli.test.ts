@@ -155,32 +155,11 @@ describe.skipIf(noFfmpeg)("with ffmpeg", () => {
     ffmpeg(`${SOURCE} -pix_fmt yuv420p10le ${TAGS} -c:v ffv1 -c:a aac ./-in:put.mkv`);
     calotype(["same.js", "./-in:put.mkv", "--ffmpeg", "-c:v ffv1", "-o", "out.mkv"]);
     const facts = (name) => {
-      const [
-        {
-          pix_fmt,
-          r_frame_rate,
-          sample_aspect_ratio,
-          color_space,
-          color_transfer,
-          color_primaries,
-          color_range,
-          chroma_location,
-        },
-      ] = streamsOf(name);
-      const streams = ["-map 0:v -vsync passthrough -f rawvideo", "-map 0:a -c copy -f adts"].map((options) =>
-        ffmpeg(`-i ${name} ${options} -`),
+      const kept = Object.entries(streamsOf(name)[0]).filter(([key]) =>
+        /^(pix_fmt|r_frame_rate|sample_aspect|color_|chroma_)/.test(key),
       );
-      return {
-        pix_fmt,
-        r_frame_rate,
-        sample_aspect_ratio,
-        color_space,
-        color_transfer,
-        color_primaries,
-        color_range,
-        chroma_location,
-        streams,
-      };
+      const maps = ["-map 0:v -vsync passthrough -f rawvideo", "-map 0:a -c copy -f adts"];
+      return { ...Object.fromEntries(kept), streams: maps.map((options) => ffmpeg(`-i ${name} ${options} -`)) };
     };
     expect(facts("out.mkv")).toEqual(facts("./-in:put.mkv"));
     expect(facts("out.mkv")).toMatchObject({ color_transfer: "smpte2084", r_frame_rate: "30000/1001" });

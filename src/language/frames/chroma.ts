@@ -35,13 +35,17 @@ export function reconstructed(
   if (kind === "nearest") return plane(own);
   const weightsAlong = (axis: number): number[] =>
     chroma[axis] === 1 ? [1] : [isCentred(colorSpace, axis) ? 3 : 1, 1];
-  // Reading both neighbours and choosing by parity keeps loads regular, where a computed position would gather.
   const along = (axis: number, read: (position: Expr) => Numeric): Numeric => {
     if (chroma[axis] === 1) return read(own[axis]);
-    const beside = (step: number): Numeric => read(step ? held(ir.add(own[axis], step), size[axis]) : own[axis]);
-    const isOdd = recordTruth(ir.eq(ir.mod(at[axis], 2), 1), VARYING);
-    const other = choose(isOdd, beside(1), beside(isCentred(colorSpace, axis) ? -1 : 0));
-    return weightedSum(weightsAlong(axis), [beside(0), other]);
+    const beside = (step: Expr): Numeric => read(held(ir.add(own[axis], step), size[axis]));
+    const isOdd = ir.eq(ir.mod(at[axis], 2), 1);
+    const [after, before] = [ir.int(1), ir.int(isCentred(colorSpace, axis) ? -1 : 0)];
+    // Across a row, reading both neighbours keeps loads regular, where a computed position would gather.
+    const other =
+      axis === 0
+        ? choose(recordTruth(isOdd, VARYING), beside(after), beside(before))
+        : beside(ir.select(isOdd, after, before));
+    return weightedSum(weightsAlong(axis), [beside(ir.int(0)), other]);
   };
   return mean(
     along(0, (x) => along(1, (y) => plane([x, y]))),

@@ -91,26 +91,26 @@ export class HostFrame<
     { target = "auto" }: HostFrameOptions = {},
   ): HostFrame<Format, FrameArgument["data"]> {
     const checked = checkFrame(source, "The source");
-    const { baseAlignment, strideAlignment, byteLength } = requirements(target, checked.format, "wrap");
-    byteLength(checked.width, checked.height);
+    const limits = requirements(target, checked.format, "wrap");
+    placeWithin(limits, checked.format, checked.width, checked.height);
+    const { baseAlignment, strideAlignment } = limits;
     const buffers = [source.data].flat().map((each) => (ArrayBuffer.isView(each) ? each.buffer : each));
-    const views = checked.planes.map(
-      ({ samples }) => new Uint8Array(samples.buffer, samples.byteOffset, samples.byteLength),
-    );
-    const layout = checked.planes.map(({ samples, stride }) => ({
-      offset: 0,
-      stride: stride * samples.BYTES_PER_ELEMENT,
+    const planes = checked.planes.map(({ samples: { buffer, byteOffset, byteLength, BYTES_PER_ELEMENT }, stride }) => ({
+      bytes: new Uint8Array(buffer, byteOffset, byteLength),
+      stride: stride * BYTES_PER_ELEMENT,
     }));
-    views.forEach(({ buffer, byteOffset }, index) => {
-      if (buffers.includes(buffer) && byteOffset % baseAlignment === 0 && layout[index].stride % strideAlignment === 0)
-        return;
-      const remedy = `Start it at a multiple of ${baseAlignment} bytes with a stride that is one of ${strideAlignment}, or copy with HostFrame.from.`;
-      refuse("misaligned", `Plane ${index} of the source cannot be used where it lies.`, remedy);
-    });
-    if (Array.isArray(source.data) || source.visibleRect) return new HostFrame(checked, views, layout, target);
+    const misfit = planes.findIndex(
+      ({ bytes, stride }) =>
+        !buffers.includes(bytes.buffer) || bytes.byteOffset % baseAlignment > 0 || stride % strideAlignment > 0,
+    );
+    if (misfit >= 0) {
+      const remedy = `Align its start to ${baseAlignment} bytes and its stride to ${strideAlignment}, or use HostFrame.from.`;
+      refuse("misaligned", `Plane ${misfit} of the source cannot be used where it lies.`, remedy);
+    }
+    const isSplit = Array.isArray(source.data);
     const start = ArrayBuffer.isView(source.data) ? source.data.byteOffset : 0;
-    const placed = layout.map(({ stride }, index) => ({ offset: views[index].byteOffset - start, stride }));
-    return new HostFrame(checked, source.data, placed, target);
+    const layout = planes.map(({ bytes, stride }) => ({ offset: isSplit ? 0 : bytes.byteOffset - start, stride }));
+    return new HostFrame(checked, isSplit ? planes.map(({ bytes }) => bytes) : source.data, layout, target);
   }
 
   #checked(usage: readonly FrameUsage[] | FrameUsage = []): CheckedFrame {
