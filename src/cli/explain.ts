@@ -5,9 +5,9 @@ import { capabilitiesOf } from "./capabilities.ts";
 import { loadPipeline } from "./load-pipeline.ts";
 import { type CompileFlags, settingsFromFlags } from "./settings.ts";
 
-export async function explainCommand(file: string, flags: CompileFlags): Promise<void> {
+export async function explainCommand(file: string, choices: string[], flags: CompileFlags): Promise<void> {
   const settings = await settingsFromFlags(flags);
-  const { graph, signature, tolerance } = await loadPipeline(file);
+  const { graph, signature, tolerance } = await loadPipeline(file, choices);
   if (settings.target === "webgpu" || settings.target === "vulkan") {
     console.log(explainForGpu(graph, signature, { ...settings, tolerance }, BASELINE_GPU));
     return;

@@ -55,11 +55,12 @@ program
   .command("explain")
   .description("print a pipeline's schedule, lane types and loop nest")
   .argument("<file>", FILE_HELP)
+  .argument("[choices...]", "name=value for a constant, and name=FORMAT for a frame")
   .option("--target <target>", "auto, native, wasm, webgpu or vulkan", "auto")
   .option(...SCHEDULE_OPTION)
-  .action(async (file: string, flags: CompileFlags) => {
+  .action(async (file: string, choices: string[], flags: CompileFlags) => {
     const { explainCommand } = await import("./explain.ts");
-    await explainCommand(file, flags);
+    await explainCommand(file, choices, flags);
   });
 
 function timingCommand(name: string, summary: string, seconds: string): Command {

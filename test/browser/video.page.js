@@ -54,6 +54,26 @@ export function shown(source) {
   return context.getImageData(0, 0, source.width, source.height).data;
 }
 
+export async function throughCodec(source) {
+  const { width, height } = source;
+  const input = toVideoFrame(source, { timestamp: 0 });
+  const src = await new Promise((output, error) => {
+    const decoder = new VideoDecoder({ output, error });
+    const decode = (chunk, { decoderConfig }) => {
+      decoder.configure(decoderConfig);
+      decoder.decode(chunk);
+      decoder.flush().catch(error);
+    };
+    const encoder = new VideoEncoder({ output: decode, error });
+    encoder.configure({ codec: "vp8", width, height, bitrate: 1e7 });
+    encoder.encode(input);
+    encoder.flush().catch(error);
+  });
+  const result = await (await compile(rgbaOf(["I420", "NV12"])))({ src });
+  for (const each of [input, src]) each.close();
+  return result;
+}
+
 export async function refusals(source) {
   const run = await compile(rgbaOf("I420"));
   const [other, same, closed] = ["NV12", "I420", "I420"].map((format) => videoFrameOf({ ...source, format }));

@@ -16,7 +16,7 @@ const ramp = (format) => paintedFrame(format, 16, 4, (name, x) => ({ y: 0.3 + x 
 describe.skipIf(noBrowser)("VideoFrame in Chromium", { timeout: 120_000 }, () => {
   const call = inBrowser(new URL("video.page.js", import.meta.url));
 
-  describe.each(["wasm"])("on %s", (target) => {
+  describe.each(["wasm", "webgpu"])("on %s", (target) => {
     test.each(["NV12", "I420", "I420P10", "BGRX"])(
       "%s is read from its planes, in its own colour space",
       async (format) => {
@@ -77,6 +77,11 @@ describe.skipIf(noBrowser)("VideoFrame in Chromium", { timeout: 120_000 }, () =>
       expect(errorOf({ ...source, data: await call("shown", source) }, rgbOf(source))).toBeLessThanOrEqual(3);
     },
   );
+
+  test("a frame survives the browser's encoder and decoder", async () => {
+    const source = { ...ramp("I420"), colorSpace: { matrix: "bt601", fullRange: false, ...SRGB } };
+    expect(errorOf(await call("throughCodec", source), rgbOf(source))).toBeLessThanOrEqual(8);
+  });
 
   test("what cannot work is refused with its cause", async () => {
     expect(await call("refusals", noisyFrame("I420", 4, 4))).toEqual([

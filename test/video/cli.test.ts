@@ -115,6 +115,11 @@ test("frames come out while the input is still open", async () => {
   expect(await once(child, "close")).toEqual([0, null]);
 });
 
+test("explain shows the variant that its operands name", () => {
+  const explained = succeeding(program(process.execPath, [COMMAND[0], "explain", "same.js", "UYVY"]));
+  expect(String(explained)).toContain("output.uyvy");
+});
+
 test("without ffmpeg, the error says to install it", () => {
   const { stderr } = attempt(["nv12.js", CLIP, "-o", "none.mp4"], { env: { ...process.env, PATH: folder } });
   expect(stderr).toMatch(/Install ffmpeg.*\[ffmpeg-missing]/);

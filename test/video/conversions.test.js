@@ -5,6 +5,7 @@ import { describe, expect, test, vi } from "vitest";
 import convert from "../../examples/video/convert.ts";
 import thumbnail from "../../examples/video/thumbnail.ts";
 import { TARGETS } from "../conformance/targets.ts";
+import { GPU_TARGETS } from "../support/gpu.ts";
 import { componentsOf, encoderOf, FORMATS, largestError, noisyFrame, paintedFrame, rgbOf } from "./reference.js";
 import { framesOf, largestDifference, MANIFEST, vectorPath } from "./vectors.ts";
 
@@ -41,7 +42,7 @@ test("the reference knows every format", () => {
 /** One of each way to lay samples out. The interpreter takes all the others. */
 const KINDS = ["I420A", "NV21", "UYVY", "VUYA", "P010", "I422P10", "BGRX"];
 
-describe.each(["interpreter", ...TARGETS])("on %s", (target) => {
+describe.each(["interpreter", ...TARGETS, ...GPU_TARGETS])("on %s", (target) => {
   const formats = target === "interpreter" ? FORMATS : KINDS;
   const sizes =
     target === "interpreter"
@@ -121,6 +122,16 @@ describe.each(["interpreter", ...TARGETS])("on %s", (target) => {
     expect(largestError(flat, encoderOf(rgbOf(src), flat))).toBeLessThanOrEqual(1);
   });
 });
+
+test.each(GPU_TARGETS)(
+  "on %s, a deep frame stays resident between pipelines, with its colour space",
+  async (target) => {
+    const run = await compile(copy, { target });
+    const src = { ...noisyFrame("I420P10", 9, 5), colorSpace: { matrix: "bt2020", transfer: "pq" } };
+    const resident = await run({ src, to: "P010" }, { resident: true });
+    expect(await run({ src: resident, to: "I420P10" })).toMatchObject(src);
+  },
+);
 
 describe("from frame to frame", async () => {
   const run = await compile(copy, { target: "interpreter" });

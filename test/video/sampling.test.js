@@ -20,6 +20,7 @@ import {
 import { describe, expect, test, vi } from "vitest";
 import { TARGETS } from "../conformance/targets.ts";
 import { refusalOf, row, valuesOf } from "../language/support.ts";
+import { GPU_TARGETS } from "../support/gpu.ts";
 import { bilinear, clamp, codesOf, componentsOf, noisyFrame, rgbOfCodes } from "./reference.js";
 import { largestDifference } from "./vectors.ts";
 
@@ -55,7 +56,7 @@ const atPoints = pipeline(
   },
 );
 
-describe.each(["interpreter", ...TARGETS])("on %s", (target) => {
+describe.each(["interpreter", ...TARGETS, ...GPU_TARGETS])("on %s", (target) => {
   test.each(
     Object.keys(EDGES).map((edge, index) => ({
       edge,
