@@ -105,6 +105,14 @@ program
     await targetsCommand();
   });
 
+// A report may go to a reader that stops early, such as `head`. `run` reports a closed pipe itself.
+program.hook("preAction", (_, command) => {
+  if (command.name() === "run") return;
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+  });
+});
+
 try {
   await program.parseAsync();
 } catch (error) {
