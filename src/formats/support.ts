@@ -148,7 +148,7 @@ export function placeWithin(
     const kind = multiple > 1 ? `a multiple of ${multiple}` : "a whole number";
     refuse(
       "bad-size",
-      `The ${side} of the ${name} frame is ${extent}.`,
+      `The ${side} of the ${name} frame is ${typeof extent === "number" ? extent : "no number"}.`,
       `It must be ${kind} from ${multiple} to ${most}.`,
     );
   }

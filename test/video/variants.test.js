@@ -74,6 +74,21 @@ test.each([{ colourSpace: {} }, { colorSpace: { matrix: "bt.709" } }, { rgb: [1,
   },
 );
 
+test("a fourth value is alpha, on the paths that give one", async () => {
+  const run = await interpreted(
+    pipeline({}, () => toFrame("BGRA", [2, 1], { rgb: (x) => (x > 0 ? [2, 0, 0, 0.2] : [0, 1, -1]) })),
+  );
+  expect([...(await run({})).data]).toEqual([0, 255, 0, 255, 0, 0, 255, 51]);
+});
+
+test("a deep frame's length counts bytes", async () => {
+  const run = await interpreted(pipeline(frame("P010"), (src) => toImage(u16, [1, 1], src.y)));
+  const bytes = Uint8Array.of(9, 0x40, 1, 0, 0, 0, 0);
+  const pixel = (data) => run({ format: "P010", width: 1, height: 1, data });
+  expect((await pixel(bytes.subarray(1))).data[0]).toBe(5);
+  await expect(pixel(bytes)).rejects.toEqual(refusal("wrong-length", "7 bytes"));
+});
+
 test("with the matrix rgb, the planes hold green, blue and red", async () => {
   const run = await interpreted(pipeline(frame("I444"), (src) => toFrame("RGBX", [1, 1], src)));
   const src = {

@@ -19,8 +19,9 @@ import * as ir from "../../ir/build.ts";
 import type { Expr } from "../../ir/expr.ts";
 import { invoke } from "../../trace/calls.ts";
 import { arityOf, intrinsic } from "../../trace/functions.ts";
+import { distribute } from "../../trace/merge.ts";
 import { isObject, made } from "../../trace/objects.ts";
-import type { Numeric } from "../../trace/values.ts";
+import { Choice, type Numeric } from "../../trace/values.ts";
 import { badArgument, requireCallback, requireFormat } from "../checks.ts";
 import { convert } from "../elements.ts";
 import { held, times, weightedSum } from "../formulas.ts";
@@ -75,6 +76,11 @@ function codingFields(format: FrameFormat, stated: Content["colorSpace"], model?
   return { ...stated, ...Object.fromEntries(inherited) };
 }
 
+function alphaOf(pixel: unknown): unknown {
+  if (pixel instanceof Choice) return distribute(pixel, alphaOf);
+  return Array.isArray(pixel) && pixel.length > 3 ? pixel[3] : 1;
+}
+
 function colorsOf(rgb: unknown): (at: readonly Expr[]) => readonly Numeric[] {
   requireCallback(rgb, "The `rgb` given to toFrame");
   const view = viewOf(rgb);
@@ -85,9 +91,8 @@ function colorsOf(rgb: unknown): (at: readonly Expr[]) => readonly Numeric[] {
     const whole = takesChannel ? undefined : invoke(rgb, undefined, [x, y]);
     const valueAt = (channel: number): unknown => whole ?? invoke(rgb, undefined, [x, y, channel]);
     const first = valueAt(0);
-    const channels = Array.isArray(first) && first.length > 3 ? [0, 1, 2, 3] : [0, 1, 2];
-    const samples = channels.map((channel) => channelOf(channel === 0 ? first : valueAt(channel), channel, 3));
-    return made(samples.map((each) => held(requireSample(each), 0, 1)));
+    const colors = [first, valueAt(1), valueAt(2)].map((value, channel) => channelOf(value, channel, 3));
+    return made([...colors, alphaOf(first)].map((each) => held(requireSample(each), 0, 1)));
   };
   const stage = func(intrinsic(pixelAt, 2));
   return (at) => read(stage, at) as Numeric[];

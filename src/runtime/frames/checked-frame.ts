@@ -91,15 +91,16 @@ function planesOf(value: Fields, name: FrameFormatName, width: number, height: n
 
   return placements.map((placement, index) => {
     const data = buffers[isSplit ? index : 0];
+    const { byteLength } = given[isSplit ? index : 0] as ArrayBufferView;
     const refuseLength = (due: string, elements: number): never =>
       refuse(
         "wrong-length",
-        `${path}.data${isSplit ? `[${index}]` : ""} has ${data.length * bytes} bytes, but ${due} ${elements * bytes}.`,
+        `${path}.data${isSplit ? `[${index}]` : ""} has ${byteLength} bytes, but ${due} ${elements * bytes}.`,
         "Make the data agree with the format and sizes, or describe its padding in `layout`.",
       );
     const length = checkElementCount(spanOf(placement, packed.planes[index].stride), path);
     const due = isSplit ? length : packed.length;
-    if (value.layout === undefined && data.length !== due) {
+    if (value.layout === undefined && byteLength !== due * bytes) {
       refuseLength(`${isSplit ? "that plane of " : ""}a ${width}×${height} ${name} frame has`, due);
     }
     if (placement.offset + length > data.length) refuseLength(`plane ${index} ends at`, placement.offset + length);

@@ -4,7 +4,7 @@ import type { FrameArgument } from "../../formats/frame-data.ts";
 import { FRAME_FORMAT_NAMES, FRAME_FORMATS, type FrameFormatName } from "../../formats/frames.ts";
 import { nameOf, valueAt } from "../answers.ts";
 import type { Global } from "../call-types.ts";
-import { type Fields, tagOf } from "../checks.ts";
+import { type Fields, refuseKind, tagOf } from "../checks.ts";
 import { refuse } from "../refusals.ts";
 import { checkFrame } from "./checked-frame.ts";
 import { copyOut } from "./copy.ts";
@@ -62,7 +62,10 @@ export interface VideoFrameTiming {
 }
 
 /** Copies a frame into a new `VideoFrame`, which the caller closes. An earlier `VideoFrame` serves as the timing. */
-export function toVideoFrame(frame: FrameArgument, { timestamp, duration }: VideoFrameTiming): Global<"VideoFrame"> {
+export function toVideoFrame(frame: FrameArgument, timing: VideoFrameTiming): Global<"VideoFrame"> {
+  if (typeof timing?.timestamp !== "number")
+    refuseKind(timing, "The timing", "{ timestamp } in microseconds, or a VideoFrame");
+  const { timestamp, duration } = timing;
   if (typeof VideoFrame === "undefined") {
     refuse("no-webcodecs", "There is no VideoFrame here.", "Call toVideoFrame in a browser that has WebCodecs.");
   }
