@@ -10,6 +10,8 @@ export interface GpuCapabilities {
   readonly f64: boolean;
   /** Whether it has subgroup arithmetic and election. */
   readonly subgroups: boolean;
+  /** Whether its shader compiler may regroup real arithmetic, with no way to forbid it. */
+  readonly regroups: boolean;
 }
 
 /** What every WebGPU device has. */
@@ -20,4 +22,5 @@ export const BASELINE_GPU: GpuCapabilities = {
   narrowStorage: false,
   f64: false,
   subgroups: false,
+  regroups: true,
 };

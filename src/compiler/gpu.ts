@@ -15,7 +15,9 @@ import { kernelsOf, type LoweredKernel, lowerForGpu } from "../lower/gpu/kernels
 import { buildLoops, threadCount } from "../lower/lower.ts";
 import { confineBinReads } from "../rewrite/bins.ts";
 import { blockRealSums } from "../rewrite/blocked-sums.ts";
+import { blockScans } from "../rewrite/gpu/blocked-scans.ts";
 import { splitForTeams } from "../rewrite/gpu/team-reductions.ts";
+import { compareWithThresholds } from "../rewrite/gpu/thresholds.ts";
 import { nestLongWindows } from "../rewrite/long-windows.ts";
 import { orderReductions } from "../rewrite/order-reductions.ts";
 import { stageImages } from "../rewrite/planar-inputs.ts";
@@ -70,7 +72,7 @@ export function lowerToKernels(
     const { schedule, inlining } = scheduleForGpu(graph, variant === "fast", device, storing);
     const flat = options.textures?.size ? withTexelStrides(graph) : graph;
     const { body, addresses } = buildLoops(flat, schedule, threadCount(scalarCount));
-    const kernels = kernelsOf(widenPartlyStored(lowerForGpu(body)));
+    const kernels = kernelsOf(widenPartlyStored(lowerForGpu(body)), schedule);
     return {
       ...kernels,
       graph: flat,
@@ -79,6 +81,7 @@ export function lowerToKernels(
       sizes: traced.sizes,
       tests: [fits, compactnessOf(inlining, variant)],
       faults,
+      reproducible: liberties.reproducible,
     };
   };
   const lowered = lower(options.scratchTextures ? "textures" : "fused");
@@ -90,7 +93,8 @@ export function lowerToKernels(
 
 function workgroupBytesOf({ body }: LoweredKernel): number {
   return statementsIn(body).reduce(
-    (total, each) => total + (each.kind === "allocate" ? sharedArrayOf(each).words * WORD_BYTES : 0),
+    (total, each) =>
+      total + (each.kind === "allocate" && each.space === "workgroup" ? sharedArrayOf(each).words * WORD_BYTES : 0),
     0,
   );
 }
@@ -110,6 +114,8 @@ function optimizeForGpu(
     "fix the maths": (graph) => referenceGraph(graph, liberties),
     "re-roll channels": rerollChannels,
     simplify: (graph) => pruneComponents(mapExpressions(graph, simplify)),
+    "compare with thresholds": compareWithThresholds,
+    "block scans": blockScans,
     "confine bin reads": confineBinReads,
     "order reductions": (graph) => orderReductions(graph, !liberties.reproducible),
     "split for teams": splitForTeams,

@@ -58,8 +58,8 @@ export interface Allocate {
   readonly element: Element;
   /** The number of elements, as an f64, so that a size that is too great fails rather than wraps. */
   readonly count: Expr;
-  /** Set by GPU lowering for an allocation inside block loops. Any other lies in main memory. */
-  readonly space?: "workgroup";
+  /** Set by GPU lowering inside block loops, where a `register` holds one element. Any other lies in main memory. */
+  readonly space?: "workgroup" | "register";
   readonly body: Statement;
 }
 

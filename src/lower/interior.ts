@@ -18,20 +18,20 @@ export interface Interior {
 
 /**
  * Finds where no edge rule bites: `src[min(x + 1, last)]` is `src[x + 1]` while `x <= last - 1`.
- * The limits hold for every iteration of the loops `others` and of the body's reductions.
+ * The limits hold for every iteration of the loops `others` and of the body's reductions. Only the clamps in
+ * `indices` count.
  */
 export function interiorOf(
   body: Statement,
   x: Variable,
   others: readonly Span[],
-  moreIndices: readonly Expr[] = [],
+  indices: readonly Expr[] = loadIndicesIn(body),
 ): Interior {
   const roots = statementsIn(body).flatMap(expressionsOf);
   // A reduction's ends may depend on `x`, and the limits of `x` must not.
   const bound = boundsIn(withSpans(new Map([[x, byRange(x)]]), [...others, ...innerVariablesOf(roots).spans]));
   const outside = new Set(roots.flatMap((root) => root.free));
-  const indices = nodesOf(roots).flatMap((node) => (node.op === "load" ? [node.args[1]] : []));
-  const inIndex = new Set(nodesOf([...indices, ...moreIndices], (node) => node.op !== "load"));
+  const inIndex = new Set(nodesOf(indices, (node) => node.op !== "load"));
   const [lows, highs] = [new Set<Expr>(), new Set<Expr>()];
 
   /** Limits `x` so that `excess <= 0`, if that is a matter of one end. */
@@ -54,6 +54,12 @@ export function interiorOf(
     return !uses(fixed, x) && assume(node.op === "min" ? sub(moving, fixed) : sub(fixed, moving)) ? moving : node;
   });
   return { body: rewriteStatement(body, (root) => simplify(rewrite(root))), lows: [...lows], highs: [...highs] };
+}
+
+export function loadIndicesIn(body: Statement): Expr[] {
+  return nodesOf(statementsIn(body).flatMap(expressionsOf)).flatMap((node) =>
+    node.op === "load" ? [node.args[1]] : [],
+  );
 }
 
 /** Solves `excess <= 0` for `x`, which may occur once, under constant factors and divisors. */

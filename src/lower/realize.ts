@@ -12,7 +12,7 @@ import { times } from "../base/collections.ts";
 import { add, bool, int, le, max, min, variable } from "../ir/build.ts";
 import type { Expr, Variable } from "../ir/expr.ts";
 import type { Func, Graph, Scan, Stage } from "../ir/graph.ts";
-import { stagesOf } from "../ir/stages.ts";
+import { producersOf, stagesOf } from "../ir/stages.ts";
 import { block, branch, type Program, rewriteStatement, type Statement, serialLoop } from "../ir/statement.ts";
 import { holding, substituter } from "../ir/traverse.ts";
 import { inWholeSteps } from "../schedule/gpu/tiles.ts";
@@ -23,6 +23,7 @@ import {
   type Level,
   levelsAround,
   type Schedule,
+  type Split,
   splitAlong,
 } from "../schedule/schedule.ts";
 import { simplify } from "../simplify/simplify.ts";
@@ -73,9 +74,20 @@ export function realize(graph: Graph, schedule: Schedule, threads: Expr): Progra
   }
 
   function tileBox(stage: Stage, needed: Box): Box {
-    const stepsAlong = (axis: number): number =>
-      splitAlong(schedule.stages[stage.name], axisNames(stage)[axis])?.factor ?? 1;
-    return inWholeSteps(needed, stepsAlong, regionsOf(graph).get(stage) as Box);
+    const stepsAlong = (axis: number): Pick<Split, "factor" | "pads"> =>
+      splitAlong(schedule.stages[stage.name], axisNames(stage)[axis]) ?? { factor: 1 };
+    return inWholeSteps(stage, needed, stepsAlong, regionsOf(graph).get(stage) as Box);
+  }
+
+  /** A padded tile may start before the stage's region, whose first point then stands in. */
+  function heldToRegion(stage: Stage, nest: LoopNest): LoopNest {
+    const entry = schedule.stages[stage.name];
+    const mayStray = (axis: number): boolean =>
+      entry.computeAt !== "root" &&
+      splitAlong(entry, axisNames(stage)[axis])?.pads === true &&
+      producersOf(stage).length === 0;
+    const held = (at: Expr, axis: number): Expr => simplify(max(at, (regionsOf(graph).get(stage) as Box)[axis].min));
+    return { ...nest, coordinates: nest.coordinates.map((at, axis) => (mayStray(axis) ? held(at, axis) : at)) };
   }
 
   /** Waits until the stage's own level, since only the box that is live there shows how long a ring must be. */
@@ -89,7 +101,7 @@ export function realize(graph: Graph, schedule: Schedule, threads: Expr): Progra
 
   function produce(stage: Stage, box: Box): Statement {
     const entry = schedule.stages[stage.name];
-    const nest = loopNestOf(stage, entry, box, threads);
+    const nest = heldToRegion(stage, loopNestOf(stage, entry, box, threads));
     if (stage.kind === "scatter" && entry.team) return fillBinsAtomically(stage, entry, box, nest, memory);
     const recurrence = stage.kind === "scan" ? axisNames(stage)[stage.axis] : undefined;
     const isFirst = variable("first", "bool");

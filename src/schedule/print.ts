@@ -50,6 +50,7 @@ function directivesOf(entry: StageSchedule | undefined): string[] {
       return `split ${step.split} into ${step.outer} and ${step.inner} by ${step.factor}${growth}${step.pads ? ", padded" : ""}`;
     }),
     loops.length > 0 && `loop ${loops.map(printLoop).join(", ")}`,
+    entry.sharesBlocksWith && `share the workgroups of ${entry.sharesBlocksWith}`,
     entry.inTexture && "store in a texture",
     team &&
       `share among ${team.invocations} invocations${team.subgroups ? ", in subgroups" : ""}${team.privateBins ? ", with private bins" : ""}`,

@@ -35,6 +35,8 @@ export interface StageSchedule {
   readonly inlineInto?: readonly string[];
   /** On a GPU, for a stage with only block loops: whole workgroups share each point's reductions, or a scatter's walk. */
   readonly team?: Team;
+  /** On a GPU, an output that is computed in the workgroups of another, tile beside tile. Both have as many block loops. */
+  readonly sharesBlocksWith?: string;
   /** On a GPU, it lies in a texture. Its axes in memory are then the channel, if it has one, across, and down. */
   readonly inTexture?: boolean;
 }

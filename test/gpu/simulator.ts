@@ -23,6 +23,12 @@ const HELPERS = {
   bitsOf: recast(singles, words),
   realOf: recast(words, singles),
   halfOf: recast(doubles, words),
+  /** Up to 2 ulp off, as real devices' quotients and roots are. */
+  roughly(exact, ...operands) {
+    const areUsual = [exact, ...operands].every((each) => Math.abs(Math.log2(Math.abs(each))) < 120);
+    const bits = HELPERS.bitsOf(exact);
+    return areUsual ? HELPERS.realOf(bits + ((bits >>> 0) % 5) - 2) : exact;
+  },
   join(low, high) {
     words.set([low, high]);
     return doubles[0];
@@ -35,9 +41,10 @@ const SPELLINGS = {
   add: (a, b) => `${a} + ${b}`,
   sub: (a, b) => `${a} - ${b}`,
   mul: (a, b, _, type) => (type === "b32" ? `Math.imul(${a}, ${b})` : `${a} * ${b}`),
-  div: (a, b, _, type) => (type === "f32" ? `divide(${a}, ${b})` : `${a} / ${b}`),
+  div: (a, b, _, type) => (type === "f32" ? `roughly(${a} / ${b}, ${a}, ${b})` : `${a} / ${b}`),
+  sqrt: (a, _, __, type) => (type === "f32" ? `roughly(Math.sqrt(${a}), ${a})` : `Math.sqrt(${a})`),
   neg: (a) => `-${a}`,
-  ...Object.fromEntries(["abs", "sqrt", "floor", "ceil", "trunc"].map((name) => [name, (a) => `Math.${name}(${a})`])),
+  ...Object.fromEntries(["abs", "floor", "ceil", "trunc"].map((name) => [name, (a) => `Math.${name}(${a})`])),
   nearest: (a) => `roundToEven(${a})`,
   min_s: (a, b) => `Math.min(${a}, ${b})`,
   max_s: (a, b) => `Math.max(${a}, ${b})`,
@@ -169,14 +176,21 @@ class WatchedMemory {
   }
 }
 
-class SimulatedDriver {
+export class SimulatedDriver {
   loss = undefined;
   /** For each dispatch: its kernel, each buffer's loads and the bytes touched, and the most loads of one invocation. */
   log = [];
 
-  constructor(device, divide) {
-    this.device = device;
-    this.divide = divide;
+  constructor({ bindingBytes = 2 ** 28, groups = 65535, ...capabilities }) {
+    const limits = {
+      bufferBytes: 2 ** 28,
+      bindingBytes,
+      bindingAlignment: 16,
+      groups,
+      textureSide: 0,
+      timestamps: false,
+    };
+    this.device = { name: "simulator", capabilities: { ...BASELINE_GPU, ...capabilities }, ...limits };
   }
 
   createBuffer = (bytes) => new Uint8Array(new Int32Array(bytes / 4).fill(JUNK).buffer);
@@ -187,7 +201,9 @@ class SimulatedDriver {
   read = (buffer, offset, into) => into.set(buffer.subarray(offset, offset + into.length));
   copy = (from, to, bytes) => to.buffer.set(from.buffer.subarray(from.offset, from.offset + bytes), to.offset);
 
-  async createKernel(_, kernel) {
+  createKernel = async (_, kernel) => this.load(kernel);
+
+  load(kernel) {
     const { workgroupSize, workgroupBytes, storageBuffers, f64 } = this.device.capabilities;
     const isLegal =
       kernel.workgroupSize <= workgroupSize &&
@@ -195,9 +211,8 @@ class SimulatedDriver {
       kernel.signature.resources.length <= storageBuffers &&
       (f64 || !kernel.needs.f64);
     if (!isLegal) throw new Error(`${kernel.signature.name} asks too much of the device.`);
-    const helpers = { ...HELPERS, divide: this.divide };
     const source = `return function* (fields, device, workgroup, group, invocation) {${sourceOf(kernel.body)}}`;
-    return { ...kernel, start: new Function(...Object.keys(helpers), source)(...Object.values(helpers)) };
+    return { ...kernel, start: new Function(...Object.keys(HELPERS), source)(...Object.values(HELPERS)) };
   }
 
   dispatch({ kernel, arguments: bytes, bound, groups }) {
@@ -252,26 +267,9 @@ function runWorkgroup(invocations, now, firstId) {
   }
 }
 
-/**
- * Compiles a traced pipeline for a simulated device. `run.log` fills as it runs. The options are capabilities, and
- * `reproducible`, `bindingBytes`, `groups` and the device's `divide`.
- */
-export async function simulate(
-  traced,
-  { reproducible = false, bindingBytes = 2 ** 28, groups = 65535, divide = (a, b) => a / b, ...capabilities } = {},
-) {
-  const limits = {
-    bufferBytes: 2 ** 28,
-    bindingBytes,
-    bindingAlignment: 16,
-    groups,
-    textureSide: 0,
-    timestamps: false,
-  };
-  const driver = new SimulatedDriver(
-    { name: "simulator", capabilities: { ...BASELINE_GPU, ...capabilities }, ...limits },
-    divide,
-  );
+/** Compiles a traced pipeline for a simulated device with these capabilities and limits. `run.log` fills as it runs. */
+export async function simulate(traced, { reproducible = false, ...device } = {}) {
+  const driver = new SimulatedDriver(device);
   const run = await compileOn(new Gpu(driver, (kernel) => kernel), { tolerance: 0, ...traced }, { reproducible });
   return Object.assign((args) => run(args), { log: driver.log });
 }

@@ -6,13 +6,15 @@ import { ANY_REAL, between, magnitude, rangeOfElement } from "../../src/ir/range
 import { nodesOf } from "../../src/ir/traverse.ts";
 import { Random } from "../support/random.ts";
 import { edgeValue, evaluator, randomRange, valueIn } from "../support/ranged-values.ts";
-import { runFormula } from "./machine.ts";
+import { runFormula, runFormulaOnGpu } from "./machine.ts";
 
 const INTEGER_RANGES = [
   ...["u8", "i8", "u16", "i16", "u32", "i32"].map(rangeOfElement),
   ...[between(0, 100), between(1, 255), between(-9, -1), between(0, 2 ** 15 - 1), between(-(2 ** 22), 2 ** 22)],
   ...[between(1, 2 ** 40), between(-(2 ** 51), 2 ** 51), between(-(2 ** 61), 2 ** 61)],
 ];
+
+const GPU = "a GPU's";
 
 const fitsMachine = ({ type, range }) => type !== "int" || magnitude(range) < 2 ** 63;
 
@@ -21,7 +23,7 @@ function expectRight(formula, columns, laneCounts) {
   const rowOf = (row) => new Map(inputs.map((each, at) => [each, columns[at][row]]));
   const expected = times(columns[0].length, (row) => evaluator(rowOf(row))(formula));
   for (const lanes of laneCounts) {
-    const actual = runFormula(formula, inputs, columns, lanes);
+    const actual = (lanes === GPU ? runFormulaOnGpu : runFormula)(formula, inputs, columns, lanes);
     const row = expected.findIndex((value, at) => !Object.is(value, actual[at]));
     if (row < 0) continue;
     const given = [...rowOf(row)].map(([{ name, range }, value]) => `${name} = ${value} in ${printRange(range)}`);
@@ -46,7 +48,7 @@ function check(type, define, count = 40) {
     else if (formula.type === "int" && random.chance(0.25)) formula = ir.mod(formula, random.oneOf([256, 65536]));
     if (formula.free.length === 0 || !nodesOf([formula]).every(fitsMachine)) continue;
     const columns = formula.free.map((each) => times(48, () => valueIn(random, each)));
-    expectRight(formula, columns, [1, random.oneOf([3, 4, 8, 16])]);
+    expectRight(formula, columns, [1, random.oneOf([3, 4, 8, 16]), ...(tried % 5 === 0 ? [GPU] : [])]);
     tried++;
   }
 }
@@ -88,6 +90,22 @@ describe("on integers", () => {
     }),
   );
 
+  test.each(["lt", "le", "eq"])("%s of a quotient", (op) =>
+    check(
+      "int",
+      (a, b, random) => {
+        const [top, bottom] = [a, b].map((each) => ir.toReal("f64", each));
+        return ir.apply(op, [
+          ir.divide(top, bottom),
+          random.oneOf([ir.constant("f64", 1), ir.divide(bottom, top), top]),
+        ]);
+      },
+      12,
+    ),
+  );
+
+  test("a quotient in f64", () => check("int", (a, b) => ir.divide(ir.toReal("f64", a), ir.toReal("f64", b))));
+
   test("wrap", () => check("int", (a, _, random) => ir.apply("wrap", [a, ir.int(random.oneOf([8, 16, 32]))])));
 
   test("clz", () => check("int", (a) => ir.apply("clz", [ir.clamp(a, 0, 2 ** 32 - 1)]), 16));
@@ -115,7 +133,7 @@ describe.each(["f32", "f64"])("the corners of %s", (type) => {
 
   test("toBits", () => {
     const number = ir.variable("a", type, between(-Infinity, Infinity));
-    expectRight(ir.apply("toBits", [number]), [exactly([0, -0, 1, -1.5, 1e-45, Infinity, -Infinity])], [1, 4]);
+    expectRight(ir.apply("toBits", [number]), [exactly([0, -0, 1, -1.5, 1e-45, Infinity, -Infinity])], [1, 4, GPU]);
   });
 
   test("toInt, at any limits", () =>
@@ -131,14 +149,14 @@ describe.each(["f32", "f64"])("the corners of %s", (type) => {
   test.each([...LIMITS, between(3, 9), between(-9, -3)])("toInt, around $min and $max", ({ min, max }) => {
     const near = [min, 0, max].flatMap((end) => times(13, (step) => end + (step - 6) / 4));
     const column = exactly([...near, Number.NaN, -0, Infinity, -Infinity, 2 ** 22, 2 ** 31, 2 ** 32, 2 ** 63, -1e30]);
-    expectRight(ir.toInt(ir.variable("a", type), min, max), [column], [1, 4, 16]);
+    expectRight(ir.toInt(ir.variable("a", type), min, max), [column], [1, 4, 16, GPU]);
   });
 
   test("round, beside halves", () => {
     const ulp = type === "f32" ? 2 ** -24 : 2 ** -53;
     const halves = [0, 0.5, 1.5, 2.5, 0.25 / ulp + 0.5, 0.5 / ulp - 0.5, 0.5 / ulp + 1, 1 / ulp - 1, 1 / ulp, 2 / ulp];
     const column = halves.flatMap((half) => [half, half * (1 - ulp), half * (1 + 2 * ulp)]).flatMap((x) => [x, -x]);
-    expectRight(ir.apply("round", [ir.variable("a", type)]), [exactly(column)], [1, 4]);
+    expectRight(ir.apply("round", [ir.variable("a", type)]), [exactly(column)], [1, 4, GPU]);
   });
 
   test.each([ir.min, ir.max])("extremes of signed zeros %#", (extreme) => {
@@ -155,7 +173,7 @@ describe.each(["f32", "f64"])("the corners of %s", (type) => {
       const zeroOrAny = (each) =>
         random.chance(0.3) ? valueIn(random, each) : random.oneOf([0, each.type === "int" ? 0 : -0]);
       const columns = formula.free.map((each) => times(32, () => zeroOrAny(each)));
-      if (columns.length > 0) expectRight(formula, columns, [1, 4]);
+      if (columns.length > 0) expectRight(formula, columns, [1, 4, GPU]);
     }
   });
 });

@@ -11,6 +11,7 @@ import type {
   Operand,
   Value,
 } from "../../base/gpu-kernel.ts";
+import { WORD_BYTES } from "../../base/gpu-signature.ts";
 import { constant, partsOfLoop, variable } from "../../ir/build.ts";
 import type { Expr, Instruction as InstructionNode, Loop, Variable } from "../../ir/expr.ts";
 import type { Effect, For, Statement, Store } from "../../ir/statement.ts";
@@ -34,6 +35,7 @@ export function linearize(root: Statement, bindings: Bindings): Instruction[] {
   const partsOf = deviceScalars(bindings);
   const held = new HeldValues<readonly Operand[]>(readsMemory);
   for (const address of bindings.addresses) held.hold(address, []);
+  const registers = new Map<Expr, readonly LocalVariable[]>();
   let [list, nextId]: [Instruction[], number] = [[], 0];
 
   const fresh = (type: Expr["type"], name?: string): Value => ({
@@ -85,6 +87,8 @@ export function linearize(root: Statement, bindings: Bindings): Instruction[] {
       if (node.op === "pick") return [operands[0][node.component]];
       if (node.op === "instruction") return writeInstruction(node, operands);
       if (node.op !== "load") return bug(`${node.op} is unbound in a kernel`);
+      const register = registers.get(node.args[0]);
+      if (register) return [get(register[node.args[1].range.min])];
       const [memory, [index]] = [bindings.memoryOf(node.args[0]), operands[1]];
       return [give("b32", (result) => ({ kind: "load", result, memory, index }))];
     },
@@ -151,6 +155,14 @@ export function linearize(root: Statement, bindings: Bindings): Instruction[] {
         for (const each of statement.statements) write(each);
         break;
       case "allocate":
+        if (statement.space === "register") {
+          const words = ELEMENTS[statement.element].bytes / WORD_BYTES;
+          registers.set(
+            statement.address,
+            times(words, () => declare(statement.address.name, literal("b32", 0))),
+          );
+          held.hold(statement.address, []);
+        }
         write(statement.body);
         break;
       case "let": {
@@ -208,7 +220,10 @@ export function linearize(root: Statement, bindings: Bindings): Instruction[] {
     const memory = bindings.memoryOf(address);
     const values = wordsOfParts(partsOf(store.value)).map(valueFor);
     const indices = wordIndices(address, partsOf(store.index)[0], ELEMENTS[element].bytes, bindings).map(valueFor);
-    if (store.atomic) writeAtomic(store, memory, indices, values);
+    const register = registers.get(address);
+    if (register)
+      list.push(...values.map((value, part): Instruction => ({ kind: "set", variable: register[part], value })));
+    else if (store.atomic) writeAtomic(store, memory, indices, values);
     else
       list.push(...values.map((value, part): Instruction => ({ kind: "store", memory, index: indices[part], value })));
     held.forget(new Set([address]));

@@ -17,7 +17,9 @@ import {
 } from "../../ir/statement.ts";
 import { readsMemory } from "../../ir/traverse.ts";
 import { narrowCounters } from "../../legalize/gpu/counters.ts";
+import { needsNativeF64 } from "../../legalize/gpu/doubles.ts";
 import { op } from "../../legalize/gpu/operations.ts";
+import type { Hiding } from "../../legalize/gpu/reals.ts";
 import { lowerTextures } from "../../legalize/gpu/textures.ts";
 import { packWords } from "../../legalize/gpu/words.ts";
 import { legalize } from "../../legalize/legalize.ts";
@@ -39,6 +41,7 @@ export interface Surroundings {
   readonly device: GpuCapabilities;
   readonly memories: Memories;
   readonly typical: Estimate;
+  readonly hiding: Hiding;
   /** Only if buffers are to be bound in windows. */
   readonly corners?: Formulas["corners"];
   siteOf(stage: string): Site | undefined;
@@ -71,7 +74,9 @@ export function outlineKernel({ stage, body: lowered }: LoweredKernel, around: S
   );
   const resources = bindResources(placed, memories, device, around.typical);
   const packed = uniforms.hoist(packWords(narrowCounters(placed), resources.narrow), ({ free }) => free.length === 0);
-  const allocations = statementsIn(packed).filter((each) => each.kind === "allocate");
+  const allocations = statementsIn(packed).filter(
+    (each): each is Allocate => each.kind === "allocate" && each.space === "workgroup",
+  );
 
   const windows = new Map<number, Interval>();
   for (const [address, { resource, offset, memory }] of resources.bindings) {
@@ -79,7 +84,11 @@ export function outlineKernel({ stage, body: lowered }: LoweredKernel, around: S
     const held = (end: Expr): Expr => clamp(end, 0, sub(memory.words, 1));
     if (words) windows.set(resource, { min: held(words.min), max: held(words.max) });
   }
-  const body = linearize(legalize(packed, GPU_SCALARS), bindingsFor(resources, allocations, uniforms, windows));
+  const body = linearize(legalize(packed, GPU_SCALARS), {
+    ...bindingsFor(resources, allocations, uniforms, windows),
+    hasF64: device.f64,
+    hiding: around.hiding,
+  });
   if (uniforms.fields.length === 0) uniforms.zero();
 
   const stores = storesIn(packed);
@@ -110,13 +119,17 @@ function forHost(body: Statement, { device, memories }: Surroundings): (node: Ex
     const memory = memories.at(address);
     return memory !== undefined && !memory.texture && !written.has(address);
   };
+  // A whole number goes over as one, so that a quotient can be seen to be of integers.
+  const isConversion = ({ op: name, args }: Expr): boolean => name === "toF64" && args[0].type === "int";
   return (node) =>
-    hasF64(node) && (node.free.length === 0 || (!device.f64 && readsMemory(node) && node.free.every(isSettled)));
+    !isConversion(node) &&
+    hasF64(node) &&
+    (node.free.length === 0 || (!device.f64 && readsMemory(node) && node.free.every(isSettled)));
 }
 
 function checkTypes(body: Statement, stage: string, { device, siteOf }: Surroundings): void {
   const isRefused = (statement: Statement): boolean =>
-    statement.kind !== "allocate" && expressionsOf(statement).some(hasF64);
+    statement.kind !== "allocate" && expressionsOf(statement).some(needsNativeF64);
   const culprit = (root: Statement): boolean => statementsIn(root).some(isRefused);
   if (device.f64 || !culprit(body)) return;
   const inner = statementsIn(body).find((each) => each.kind === "block" && each.label !== undefined && culprit(each));
@@ -135,7 +148,7 @@ function bindingsFor(
   allocations: readonly Allocate[],
   uniforms: Uniforms,
   windows: Outlined["windows"],
-): Bindings {
+): Omit<Bindings, "hasF64" | "hiding"> {
   const bindingOf = (address: Expr): Binding => bindings.get(address) as Binding;
   const starts = new Map<number, Expr>();
   return {

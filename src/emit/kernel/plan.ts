@@ -14,7 +14,7 @@ import { Memory } from "../../lower/memory.ts";
 import { estimator } from "../../schedule/estimate.ts";
 import { Formulas } from "./formulas.ts";
 import { type DeviceMemory, Memories } from "./memories.ts";
-import { type Outlined, outlineKernel } from "./outline-kernel.ts";
+import { type Outlined, outlineKernel, type Surroundings } from "./outline-kernel.ts";
 import type { Binding } from "./resources.ts";
 
 /** A pipeline's variant in kernels, and what the host must know to choose it. */
@@ -25,6 +25,7 @@ export interface LoweredForGpu extends Kernels {
   /** The second test is safe to evaluate only where the first holds. */
   readonly tests: readonly [fits: Expr, isCompact: Expr];
   readonly faults: readonly Refusal[];
+  readonly reproducible: boolean;
 }
 
 /** Outlines each kernel, and lists the host's steps around them. */
@@ -53,7 +54,8 @@ export function emitPlan(
   for (const allocation of lowered.scratch) memories.addScratch(allocation);
 
   const sites = new Map(stagesOf(graph).map(({ name, site }) => [name, site]));
-  const around = {
+  const around: Surroundings = {
+    hiding: device.regroups ? (lowered.reproducible ? "all" : "fragile") : "none",
     device,
     memories,
     typical: estimator(graph),

@@ -76,16 +76,16 @@ export function onPairs(name: MachineOp, [a, b]: readonly Pair[]): readonly Expr
   }
 }
 
-function sum(a: Pair, b: Pair): Pair {
+export function sum(a: Pair, b: Pair): Pair {
   const low = op("add", a[0], b[0]);
   return [low, op("add", op("add", a[1], b[1]), oneIf(op("lt_u", low, b[0])))];
 }
 
-function subtract(a: Pair, b: Pair): Pair {
+export function subtract(a: Pair, b: Pair): Pair {
   return [op("sub", a[0], b[0]), op("sub", op("sub", a[1], b[1]), oneIf(op("lt_u", a[0], b[0])))];
 }
 
-function isLess(a: Pair, b: Pair, sign: "s" | "u"): Expr {
+export function isLess(a: Pair, b: Pair, sign: "s" | "u"): Expr {
   return op("select", op("eq", a[1], b[1]), op("lt_u", a[0], b[0]), op(`lt_${sign}`, a[1], b[1]));
 }
 

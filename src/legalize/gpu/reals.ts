@@ -75,16 +75,33 @@ export function realOfPair(pair: Pair, type: Type, sign: "s" | "u"): Expr {
   return sign === "s" ? op("select", isNegative(pair), op("neg", real), real) : real;
 }
 
+/** Which real operations to hide from a shader compiler: none, those that it would most harm, or all. */
+export type Hiding = "none" | "fragile" | "all";
+
+const FAMILIES: Partial<Record<string, string>> = { add: "sum", sub: "sum", mul: "product" };
+
 /**
- * Shader compilers regroup sums, which would turn `(x + 2²³) - 2²³` into `x` and undo every compensated sum. They
- * cannot see through bits that are combined with a `zero` that only the host knows to be one.
+ * Shader compilers regroup arithmetic, which would turn `(x + 2²³) - 2²³` into `x` and undo every compensated sum.
+ * They cannot see through bits that are combined with a `zero` that only the host knows to be one.
  */
-export function keptInOrder(name: "add" | "sub", operands: readonly Expr[], zero: () => Expr): Expr {
+export function keptInOrder(
+  name: "add" | "sub" | "mul",
+  operands: readonly Expr[],
+  hiding: Hiding,
+  zero: () => Expr,
+): Expr {
   const hasConstant = (args: readonly Expr[]): boolean => args.some((arg) => arg.op === "const");
+  const [a, b] = operands;
+  // `x - x` and `x * 0` are NaN for an infinity, and `x + 0` is not −0.
+  const seemsIdle = (name === "sub" && a === b) || (b.op === "const" && b.value === 0);
+  const opaque = (operand: Expr): Expr => realOfWords(wordsOfReal(operand).map((bits) => op("or", bits, zero())));
+  if (seemsIdle && hiding !== "none") return op(name, a, opaque(b));
   const hide = (operand: Expr): Expr => {
-    const isSum = operand.op === "instruction" && (operand.name === "add" || operand.name === "sub");
-    const mayCancel = isSum && (name === "sub" || (hasConstant(operands) && hasConstant(operand.args)));
-    return mayCancel ? realOfWords(wordsOfReal(operand).map((bits) => op("or", bits, zero()))) : operand;
+    const family = operand.op === "instruction" ? FAMILIES[operand.name] : undefined;
+    const isFragile =
+      family === FAMILIES[name] && (name === "sub" || (hasConstant(operands) && hasConstant(operand.args)));
+    const isHidden = hiding === "all" ? family !== undefined : hiding === "fragile" && isFragile;
+    return isHidden ? opaque(operand) : operand;
   };
   return op(name, ...operands.map(hide));
 }

@@ -8,9 +8,11 @@ import type { Expr, Instruction, Load, Loop, Parameter, Variable } from "../../i
 import { folder } from "../../ir/traverse.ts";
 import { isReal } from "../../ir/types.ts";
 import { bitsOf, type MachineOp } from "../machine.ts";
+import { encodingOf, onEncodings } from "./doubles.ts";
 import { cast, op, word } from "./operations.ts";
 import { onPairs, type Pair, pairOf } from "./pairs.ts";
 import {
+  type Hiding,
   isNotANumber,
   keptInOrder,
   maximum,
@@ -20,9 +22,13 @@ import {
   saturate,
   wordsOfReal,
 } from "./reals.ts";
+import { quotient, squareRoot } from "./rounding.ts";
 
 /** What lies outside a kernel, in the device's own types. */
 export interface Outside {
+  /** Without it, an f64 is held as the two words of its encoding. */
+  readonly hasF64: boolean;
+  readonly hiding: Hiding;
   /** A parameter's one word, its two, or its f32. */
   wordsOf(parameter: Parameter): readonly Expr[];
   /** A b32 that is 0, though no shader compiler can tell. */
@@ -43,6 +49,7 @@ export function deviceScalars(outside: Outside): (node: Expr) => Parts {
   const partsOf: (node: Expr) => Parts = folder<Parts>((node, operands) => {
     switch (node.op) {
       case "const":
+        if (node.type === "f64" && !outside.hasF64) return encodingOf(node.value);
         return node.type === "b64"
           ? pairOf(node.value)
           : [bitsOf(node.type) && !isReal(node.type) ? word(node.value) : node];
@@ -50,7 +57,11 @@ export function deviceScalars(outside: Outside): (node: Expr) => Parts {
         return node.type === "b64" ? times(2, () => variable(node.name, "b32")) : [node];
       case "param": {
         const words = outside.wordsOf(node);
-        return node.type === "bool" ? [op("lt_s", 0, words[0])] : node.type === "f64" ? [realOfWords(words)] : words;
+        return node.type === "bool"
+          ? [op("lt_s", 0, words[0])]
+          : node.type === "f64" && outside.hasF64
+            ? [realOfWords(words)]
+            : words;
       }
       case "load":
         return node.args.length === 4
@@ -115,6 +126,8 @@ function fetched(node: Load, [address, x, y, channel]: Parts, outside: Outside):
 function computed(node: Instruction, operands: readonly Parts[], outside: Outside): Parts {
   const [name, { type }] = [node.name as MachineOp, node];
   const [a, b] = operands.map(([first]) => first);
+  if (!outside.hasF64 && name !== "select" && [node, ...node.args].some((each) => each.type === "f64"))
+    return onEncodings(name, operands);
   const isWide = operands[operands.length - 1].length === 2;
   switch (name) {
     case "extend_s":
@@ -148,11 +161,14 @@ const isWhole = (real: Expr): boolean =>
   real.op === "instruction" && ["floor", "ceil", "trunc", "nearest"].includes(real.name);
 
 function onReals(name: MachineOp, a: Expr, b: Expr | undefined, outside: Outside): Expr {
-  if (!b) return op(name as KernelOp, a);
+  if (!b) return name === "sqrt" && a.type === "f32" ? squareRoot(a) : op(name as KernelOp, a);
   switch (name) {
+    case "div":
+      return a.type === "f32" ? quotient(a, b) : op(name, a, b);
     case "add":
     case "sub":
-      return keptInOrder(name, [a, b], outside.zero);
+    case "mul":
+      return keptInOrder(name, [a, b], outside.hiding, outside.zero);
     case "eq":
       return a === b ? op("not", isNotANumber(a)) : op(name, a, b);
     case "min":

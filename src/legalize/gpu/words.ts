@@ -62,13 +62,14 @@ export function packWords(root: Statement, narrow: ReadonlySet<Expr>): Statement
   }, hasLoad);
   const packed = mapStoreRuns(root, (stores) => {
     const isPacked = ({ address, element }: Store): boolean => perWordOf(element) > 1 && !narrow.has(address);
-    const words = wordsAmong(stores.filter(isPacked)).map(({ word, parts }): Store => {
+    const words = new Map<Store, Store>();
+    for (const { word, parts } of wordsAmong(stores.filter(isPacked))) {
       if (!isWhole(parts)) return bug("an invocation stores part of a word");
       const size = 2 ** (32 / parts.length);
       const value = parts.map((part, index) => mul(mod(part.value, size), size ** index)).reduce(bitOr);
-      return { ...parts[0], element: "u32", index: word, value: simplify(value) };
-    });
-    return [...stores.filter((store) => !isPacked(store)), ...words];
+      words.set(parts[0], { ...parts[0], element: "u32", index: word, value: simplify(value) });
+    }
+    return stores.flatMap((store) => (isPacked(store) ? (words.get(store) ?? []) : store));
   });
   return rewriteStatement(packed, packLoads);
 }

@@ -1,4 +1,4 @@
-import { and, apply, bool, le } from "../../ir/build.ts";
+import { and, apply, bool, int, le, lt, max, min } from "../../ir/build.ts";
 import type { Expr, Variable } from "../../ir/expr.ts";
 import {
   type Allocate,
@@ -11,10 +11,13 @@ import {
   statementsIn,
   storesIn,
 } from "../../ir/statement.ts";
+import { substituter } from "../../ir/traverse.ts";
+import type { Schedule } from "../../schedule/schedule.ts";
 import { simplify } from "../../simplify/simplify.ts";
-import { interiorOf } from "../interior.ts";
+import { interiorOf, loadIndicesIn } from "../interior.ts";
+import { carryInRegisters } from "./carry.ts";
 import { jamReductions } from "./jam.ts";
-import { BARRIER, eachInvocation, loopsOver, nestAt } from "./loops.ts";
+import { BARRIER, eachInvocation, loopsOver, nestAt, spanFrom } from "./loops.ts";
 
 /** A lowered pipeline as a GPU runs it: buffers in device memory, and kernels in order. */
 export interface Kernels {
@@ -36,8 +39,8 @@ export function lowerForGpu(statement: Statement): Statement {
   return block([loopsOver("block", loops, inWorkgroup(body, new Set()))], statement.label);
 }
 
-/** Each stage at the root is a kernel. */
-export function kernelsOf(root: Statement): Kernels {
+/** Each stage at the root is a kernel, but that outputs may share the workgroups of another. */
+export function kernelsOf(root: Statement, { stages }: Schedule): Kernels {
   const [scratch, kernels]: [Allocate[], LoweredKernel[]] = [[], []];
   const pending = [root];
   for (let next = pending.pop(); next; next = pending.pop()) {
@@ -47,7 +50,40 @@ export function kernelsOf(root: Statement): Kernels {
     } else if (next.kind === "block" && next.label === undefined) pending.push(...next.statements.toReversed());
     else if (next.kind === "block") kernels.push({ stage: next.label as string, body: block(next.statements) });
   }
-  return { scratch, kernels };
+  const hostOf = ({ stage }: LoweredKernel): string => stages[stage].sharesBlocksWith ?? stage;
+  return {
+    scratch,
+    // Nothing reads an output, so all can wait for the last.
+    kernels: kernels.flatMap((kernel) => {
+      const set = kernels.filter((each) => hostOf(each) === hostOf(kernel));
+      if (set.every(({ stage }) => stage === kernel.stage)) return kernel;
+      return kernel === set.at(-1) ? { stage: hostOf(kernel), body: inOneGrid(set) } : [];
+    }),
+  };
+}
+
+/** Each workgroup computes its own tile of every stage that has one. Their block loops are as many, and start at 0. */
+function inOneGrid(kernels: readonly LoweredKernel[]): Statement {
+  const nests = kernels.map(({ body }) => nestAt(body, "block"));
+  const grid = nests[0].loops.map(({ variable }, depth) =>
+    spanFrom(variable.name, int(0), simplify(nests.map(({ loops }) => loops[depth].to).reduce(max))),
+  );
+  const parts = nests.map(({ loops, body }, index) => {
+    const place = substituter(
+      new Map(loops.map(({ variable }, depth) => [variable, simplify(min(grid[depth].variable, variable.range.max))])),
+    );
+    const hasTile = loops.map(({ to }, depth) => lt(grid[depth].variable, to)).reduce(and);
+    return block(
+      [
+        branch(
+          simplify(hasTile),
+          rewriteStatement(body, (root) => simplify(place(root))),
+        ),
+      ],
+      kernels[index].stage,
+    );
+  });
+  return loopsOver("block", grid, block(parts));
 }
 
 function inWorkgroup(statement: Statement, shared: ReadonlySet<Variable>): Statement {
@@ -60,8 +96,13 @@ function inWorkgroup(statement: Statement, shared: ReadonlySet<Variable>): State
   const isThreads = (each: Statement): boolean => each.kind === "for" && each.mode === "thread";
   if (statement.kind === "block" && statementsIn(statement).some(isThreads))
     return mapChildren(statement, (child) => inWorkgroup(child, shared));
-  const threads = inInvocation(isThreads(statement) ? statement : eachInvocation(1, () => statement), []);
+  const threads = inInvocation(withCarries(isThreads(statement) ? statement : eachInvocation(1, () => statement)), []);
   return storesIn(statement).some(({ address }) => shared.has(address)) ? block([threads, BARRIER]) : threads;
+}
+
+function withCarries(statement: Statement): Statement {
+  const own = mapChildren(statement, withCarries);
+  return own.kind === "for" && own.mode === "serial" ? carryInRegisters(own) : own;
 }
 
 function inInvocation(statement: Statement, threads: readonly Variable[]): Statement {
@@ -69,7 +110,7 @@ function inInvocation(statement: Statement, threads: readonly Variable[]): State
     const inner = statement.kind === "for" && statement.mode === "thread" ? [...threads, statement.variable] : threads;
     return mapChildren(statement, (child) => inInvocation(child, inner));
   }
-  const isUnrolled = new Set(storesIn(statement).map(({ index }) => index)).size > 1;
+  const isUnrolled = new Set(storesIn(statement).flatMap(({ index }) => (index.op === "const" ? [] : index))).size > 1;
   return isUnrolled ? withInterior(statement, threads) : jammed(statement);
 }
 
@@ -78,12 +119,12 @@ function withInterior(points: Statement, threads: readonly Variable[]): Statemen
   let inside = points;
   const tests: Expr[] = [];
   for (const thread of threads) {
-    const { body, lows, highs } = interiorOf(
-      inside,
-      thread,
-      [],
-      storesIn(inside).map(({ index }) => index),
-    );
+    // A clamp to the first or last row costs little and hides no sharing, so only tails are kept out there.
+    const indices = [
+      ...storesIn(inside).map(({ index }) => index),
+      ...(thread === threads.at(-1) ? loadIndicesIn(inside) : []),
+    ];
+    const { body, lows, highs } = interiorOf(inside, thread, [], indices);
     inside = body;
     for (const [limits, op] of [
       [lows, "max"],

@@ -10,8 +10,9 @@ import { producersOf, stagesOf } from "../../ir/stages.ts";
 import { readsMemory } from "../../ir/traverse.ts";
 import { mergeStages } from "../../rewrite/merge.ts";
 import { largestDifference } from "../../simplify/prove.ts";
-import { type Estimate, estimator } from "../estimate.ts";
-import { chooseInlining, type Inlining } from "../inlining.ts";
+import { bytesPerPoint } from "../axes.ts";
+import { costOf, type Estimate, estimator } from "../estimate.ts";
+import { chooseInlining, type Inlining, type Overrule } from "../inlining.ts";
 import { chooseLayouts } from "../layout.ts";
 import {
   axisNames,
@@ -21,11 +22,13 @@ import {
   type Schedule,
   type Split,
   type StageSchedule,
+  stageScheduleOf,
   type Team,
 } from "../schedule.ts";
 import { findSiblings } from "../siblings.ts";
+import { isPlane } from "./outputs.ts";
 import { bytesOfComponent, type Shape, shapeOf } from "./shapes.ts";
-import { chooseTiling, type Surroundings, type Tiling } from "./tiles.ts";
+import { areaOf, chooseTiling, matchingTile, type Surroundings, type Tiling, TRAFFIC_WEIGHT } from "./tiles.ts";
 
 /** What the name of a stage ends in if it only reads an input under an edge rule. */
 export const STAGED_INPUT = "staged";
@@ -64,20 +67,29 @@ export function scheduleForGpu(
   device: GpuCapabilities,
   storing: Storing,
 ): { schedule: Schedule; inlining: Inlining } {
-  const direct = new Set<string>();
+  const typical = estimator(graph);
+  // Stages that are worth a place in workgroup memory, but no trip through device memory, and those that got none.
+  const [light, unfused] = [new Set<string>(), new Set<string>()];
+  const overrule: Overrule = (stage, reuse) => {
+    // Inlined, an f64 may turn out to be one that the host can compute.
+    if (unfused.has(stage.name) || (!device.f64 && stage.values.some(({ type }) => type === "f64"))) return "inline";
+    const isFromInputs = producersOf(stage).length === 0 && stage.values.some(readsMemory) && storing !== "textures";
+    const isCheap = (reuse - 1) * typical(costOf(stage)) <= TRAFFIC_WEIGHT * bytesPerPoint(stage);
+    if (isStagedInput(stage) || (isFromInputs && isCheap)) light.add(stage.name);
+    return isStagedInput(stage) ? (reuse > MOST_DIRECT_READS ? "store" : "inline") : undefined;
+  };
+  const planeNames = graph.outputs.flatMap(({ stage, buffer }) => (isPlane(buffer) ? stage.name : []));
   for (;;) {
-    const inlining = chooseInlining(graph, trustsScalars, (stage, reuse) => {
-      if (isStagedInput(stage)) return reuse > MOST_DIRECT_READS && !direct.has(stage.name) ? "store" : "inline";
-      // Inlined, an f64 may turn out to be one that the host can compute.
-      return !device.f64 && stage.values.some(({ type }) => type === "f64") ? "inline" : undefined;
-    });
+    const inlining = chooseInlining(graph, trustsScalars, overrule);
     const schedule = scheduleStages(inlining, device, storing);
-    // A copy of an input in device memory would gain nothing.
-    const copies = stagesOf(graph).filter(
-      (stage) => isStagedInput(stage) && schedule.stages[stage.name]?.computeAt === "root",
+    // Outputs share their workgroups only if they have nothing in workgroup memory.
+    const isWasteful = (level?: Level): boolean =>
+      level === "root" || (level !== undefined && planeNames.length > 1 && planeNames.includes(level.stage));
+    const wasteful = [...light].filter(
+      (name) => !unfused.has(name) && isWasteful(stageScheduleOf(schedule, name)?.computeAt),
     );
-    if (copies.every(({ name }) => direct.has(name))) return { schedule, inlining };
-    for (const { name } of copies) direct.add(name);
+    if (wasteful.length === 0) return { schedule, inlining };
+    for (const name of wasteful) unfused.add(name);
   }
 }
 
@@ -106,6 +118,7 @@ function scheduleStages({ graph: inlined, inlineInto }: Inlining, device: GpuCap
     consumers.get(stage)?.every((each) => group.has(each)) === true;
 
   const entries = new Map<string, StageSchedule>();
+  const planes: Tiling[] = [];
   for (const [index, stage] of stages.entries()) {
     if (entries.has(stage.name)) continue;
     const team = teamFor(stage, around, device);
@@ -113,7 +126,16 @@ function scheduleStages({ graph: inlined, inlineInto }: Inlining, device: GpuCap
     else {
       const tiling = chooseTiling(stage, storing === "fused" ? stages.slice(index + 1) : [], mayJoin, around);
       for (const [name, entry] of tiledEntries(tiling, around.shapes)) entries.set(name, entry);
+      const shape = around.shapes.get(stage) as Shape;
+      if (outputs.has(stage) && tiling.members.length === 0 && shape.long.length === 2 && !shape.isContraction)
+        planes.push(tiling);
     }
+  }
+  // The planes of a frame read the same pixels, which come from the cache if one workgroup computes them all.
+  const [host, ...guests] = planes.toSorted((a, b) => areaOf(b.leader, around) - areaOf(a.leader, around));
+  for (const { leader } of guests.slice(0, MOST_WRITTEN_TEXTURES - 1)) {
+    const entry = entryFor(leader, around.shapes.get(leader) as Shape, "root", matchingTile(leader, host, around));
+    entries.set(leader.name, { ...entry, sharesBlocksWith: host.leader.name });
   }
   for (const stage of storing === "textures" ? stages.filter((each) => !outputs.has(each)) : []) {
     const shape = around.shapes.get(stage) as Shape;

@@ -44,7 +44,11 @@ export function shapeOf(stage: Stage, layout: Layout, output?: Buffer): Shape {
   const whole = packing?.channel === undefined ? [] : [packing.channel];
   const channels = (): number => whole.reduce((count, axis) => count * lengthOf(variables[axis]), 1);
   for (const axis of stage.kind === "scatter" || packing ? [] : looped)
-    if (channels() * lengthOf(variables[axis]) <= MOST_CHANNELS) whole.push(axis);
+    if (
+      !(stage.kind === "func" && stage.partialAlong === axis) &&
+      channels() * lengthOf(variables[axis]) <= MOST_CHANNELS
+    )
+      whole.push(axis);
   const axes = looped
     .filter((axis) => !whole.includes(axis))
     .sort((a, b) => Number(b === packing?.axis) - Number(a === packing?.axis));
@@ -55,7 +59,8 @@ export function shapeOf(stage: Stage, layout: Layout, output?: Buffer): Shape {
     isContraction: false,
     order: layout.order,
   });
-  if (stage.kind !== "func" || axes.length === 0) return shape([]);
+  // Partial results are few, and each is long work already.
+  if (stage.kind !== "func" || stage.partialAlong !== undefined || axes.length === 0) return shape([]);
 
   const narrowest = Math.min(...stage.values.map((_, component) => bytesOfComponent(stage, component)));
   const pads = output ? (packing?.run ?? 1) > 1 : (narrowest * channels()) % WORD_BYTES !== 0;

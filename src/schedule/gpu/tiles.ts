@@ -1,12 +1,15 @@
 import { addFootprints, type Box, extentOf, scopeOf } from "../../analyze/regions.ts";
 import { nextPowerOfTwo } from "../../base/arithmetic.ts";
 import { WORD_BYTES } from "../../base/gpu-signature.ts";
-import { add, div, int, min, mul, rangeOfSpan, variable } from "../../ir/build.ts";
+import { add, div, int, min, mul, rangeOfSpan, sub, variable } from "../../ir/build.ts";
 import type { Stage } from "../../ir/graph.ts";
+import { producersOf } from "../../ir/stages.ts";
+import { divideLinear, linearOf } from "../../simplify/linear.ts";
 import { largestDifference } from "../../simplify/prove.ts";
 import { simplify } from "../../simplify/simplify.ts";
 import { bytesPerPoint } from "../axes.ts";
 import { costOf, type Estimate, volumeOf } from "../estimate.ts";
+import type { Split } from "../schedule.ts";
 import { bytesOfComponent, type Shape } from "./shapes.ts";
 
 /** One kernel: a stage in tiles, and the stages that each workgroup computes for its own tile. */
@@ -27,6 +30,8 @@ export interface Surroundings {
 /** How many invocations' work a tile holds along its first axis, and in all. */
 type Spread = readonly [across: number, total: number];
 
+type Steps = Pick<Split, "factor" | "pads">;
+
 const LONE: Spread = [64, 256];
 const CONTRACTION: Spread = [16, 128];
 /** A line of a scan is long work, so small workgroups spread the lines over more of the device. */
@@ -35,7 +40,7 @@ const LINES: Spread = [64, 64];
 const FUSED: readonly Spread[] = [[32, 1024], [32, 512], [16, 256], [32, 256], [16, 128], [32, 128], [16, 64]];
 
 /** What a byte costs, beside an instruction, if it is written to device memory and read again. */
-const TRAFFIC_WEIGHT = 12;
+export const TRAFFIC_WEIGHT = 12;
 /** A workgroup with this much memory would leave room for so few others as to run at half the speed. */
 const CROWDING_BYTES = 2 ** 16;
 const LONGEST_SIDE = 1024;
@@ -94,6 +99,20 @@ function tileFor(leader: Stage, [across, total]: Spread, { regions, shapes, typi
   });
 }
 
+export function areaOf(stage: Stage, { regions, typical }: Surroundings): number {
+  return typical(volumeOf(regions.get(stage) as Box));
+}
+
+/** The tile that is the same part of a stage as `host`'s is of its own. */
+export function matchingTile(stage: Stage, host: Tiling, { regions, shapes, typical }: Surroundings): number[] {
+  const [own, hosts] = [stage, host.leader].map((each) =>
+    (shapes.get(each) as Shape).long.map(({ axis }) => typical(extentOf((regions.get(each) as Box)[axis]))),
+  );
+  return (shapes.get(stage) as Shape).long.map(
+    ({ steps }, index) => steps * Math.ceil((host.tile[index] * own[index]) / hosts[index] / steps),
+  );
+}
+
 function startTile(leader: Stage, spread: Spread, around: Surroundings): Candidate {
   const { regions, shapes, typical } = around;
   const [tile, region] = [tileFor(leader, spread, around), regions.get(leader) as Box];
@@ -114,10 +133,13 @@ function startTile(leader: Stage, spread: Spread, around: Surroundings): Candida
 }
 
 function withMember(candidate: Candidate, stage: Stage, cost: number, around: Surroundings): Candidate | undefined {
-  const { long } = around.shapes.get(stage) as Shape;
-  const stepsAlong = (axis: number): number => long.find((each) => each.axis === axis)?.steps ?? 1;
-  const box = inWholeSteps(candidate.needed.get(stage) as Box, stepsAlong, around.regions.get(stage) as Box);
-  const sides = box.map((interval, axis) => sideOf(interval, stepsAlong(axis)));
+  const { long, pads } = around.shapes.get(stage) as Shape;
+  const stepsAlong = (axis: number): Steps => ({
+    factor: long.find((each) => each.axis === axis)?.steps ?? 1,
+    pads: pads && axis === long[0].axis,
+  });
+  const box = inWholeSteps(stage, candidate.needed.get(stage) as Box, stepsAlong, around.regions.get(stage) as Box);
+  const sides = box.map((interval, axis) => sideOf(interval, stepsAlong(axis).factor));
   const points = sides.reduce((count, side) => count * side, 1);
   const words = stage.values.map((_, component) =>
     Math.ceil((points * bytesOfComponent(stage, component)) / WORD_BYTES),
@@ -135,12 +157,18 @@ function sideOf({ min: first, max: last }: Box[number], steps: number): number {
 
 /**
  * Grows a tile's box to whole steps of its invocations, within the stage's `region`. Only at the region's end does an
- * invocation then have fewer points than the others, and take a path of its own.
+ * invocation then have fewer points than the others, and take a path of its own. Where a stage fills words from
+ * inputs alone, its box also starts on a word, as their rows do, even if that is just before the region.
  */
-export function inWholeSteps(box: Box, stepsAlong: (axis: number) => number, region: Box): Box {
+export function inWholeSteps(stage: Stage, box: Box, stepsAlong: (axis: number) => Steps, region: Box): Box {
   return box.map((interval, axis) => {
-    const side = stepsAlong(axis) > 1 ? sideOf(interval, stepsAlong(axis)) : Infinity;
-    if (!(side <= LONGEST_SIDE)) return interval;
-    return { min: interval.min, max: simplify(min(add(interval.min, side - 1), region[axis].max)) };
+    const { factor, pads } = stepsAlong(axis);
+    const { terms, constant } = divideLinear(linearOf(interval.min), factor).remainder;
+    const first =
+      pads && terms.length === 0 && producersOf(stage).length === 0
+        ? simplify(sub(interval.min, constant))
+        : interval.min;
+    const side = factor > 1 ? sideOf({ ...interval, min: first }, factor) : Infinity;
+    return side <= LONGEST_SIDE ? { min: first, max: simplify(min(add(first, side - 1), region[axis].max)) } : interval;
   });
 }

@@ -176,6 +176,7 @@ function factsOf({ properties: at, timestampBits }: Candidate, has: (feature: Fe
       workgroupSize: Math.min(word(at.maxComputeWorkGroupInvocations), word(at.maxComputeWorkGroupSizeX)),
       workgroupBytes: word(at.maxComputeSharedMemorySize),
       storageBuffers: Math.min(word(at.maxPerStageDescriptorStorageBuffers), MAX_STORAGE_BUFFERS),
+      regroups: false,
       narrowStorage: has("storageBuffer8BitAccess") && has("storageBuffer16BitAccess"),
       f64: has("shaderFloat64") && word(at.shaderSignedZeroInfNanPreserveFloat64) !== 0,
       subgroups: subgroupOperations === SUBGROUP_BASIC_AND_ARITHMETIC,

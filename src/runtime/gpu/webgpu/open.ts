@@ -34,6 +34,7 @@ export async function openWebGpu(): Promise<WebGpuDriver> {
       workgroupSize: Math.min(limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX),
       workgroupBytes: limits.maxComputeWorkgroupStorageSize,
       storageBuffers: limits.maxStorageBuffersPerShaderStage,
+      regroups: true,
       narrowStorage: false,
       f64: false,
       subgroups: features.has("subgroups"),
