@@ -16,7 +16,7 @@ import type { Schedule } from "./schedule.ts";
 import { findSiblings } from "./siblings.ts";
 import { tileStencils } from "./stencils.ts";
 import { scheduleGroup } from "./strips.ts";
-import { copiesForScans } from "./turns.ts";
+import { turnedCopies } from "./turns.ts";
 import { addWrapper } from "./wrappers.ts";
 
 /** Schedules the stages that inlining has left. */
@@ -32,7 +32,7 @@ export function scheduleStages({ graph: inlined, inlineInto }: Inlining, target:
   const uncopied =
     stencils.inlined.size > 0 ? inlineStages(untiled, ({ name }) => stencils.inlined.has(name)) : untiled;
   const plain = uncopied === untiled ? first : chooseLayouts(uncopied, target);
-  const copies = copiesForScans(plain, nameFor);
+  const copies = turnedCopies(plain, target, nameFor);
   const graph = copies.reduce(addWrapper, uncopied);
   const regions = regionsOf(graph);
   const economy = economyOf(graph, target);

@@ -101,6 +101,9 @@ function layoutOf(stage: Stage, asked: readonly number[], isFixed: boolean, targ
 /** Past this many instructions in a loop's body for each register, more lanes only make more code. */
 const LONGEST_BODY = 45;
 
+/** A scan along rows keeps whole lines, and more of them than this would not stay in cache. */
+const MOST_LINES = 32;
+
 /** The share of the registers that loops' state may take. */
 const STATE_SHARE = 0.7;
 
@@ -125,7 +128,14 @@ function lanesFor(stage: Stage, across: Variable | undefined, { vectorBytes, vec
   // Recurrences wait on their last step, so they need several registers in flight.
   const waits = stage.kind === "scan" || state > 0;
   let lanes =
-    Math.max(vectorBytes / narrowest, waits ? vectorBytes : vectorBytes / 2) / (isPowerOfTwo(channels) ? channels : 1);
+    Math.max(
+      vectorBytes / narrowest,
+      waits
+        ? stage.kind === "scan" && stage.axis === 0
+          ? Math.min(vectorBytes, MOST_LINES)
+          : vectorBytes
+        : vectorBytes / 2,
+    ) / (isPowerOfTwo(channels) ? channels : 1);
   const least = channels > MOST_CHANNELS ? 2 : vectorBytes / 4;
   const isCrowded = (): boolean =>
     lanes * state > STATE_SHARE * vectorRegisters * vectorBytes ||

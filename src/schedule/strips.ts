@@ -2,11 +2,14 @@ import { type Box, extentOf } from "../analyze/regions.ts";
 import { nextPowerOfTwo } from "../base/arithmetic.ts";
 import type { Capabilities } from "../base/capabilities.ts";
 import type { Stage } from "../ir/graph.ts";
+import { producersOf } from "../ir/stages.ts";
 import { bytesPerPoint, channelsOf, type Layout, lanesAlong, lengthOf } from "./axes.ts";
 import { cut, innerName, outerName, PIECES_PER_THREAD, plainSchedule } from "./entries.ts";
 import { costOf, TYPICAL_EXTENT, volumeOf } from "./estimate.ts";
 import { type Group, type Member, Slice, type Surroundings } from "./groups.ts";
 import { axisNames, type Level, type LoopSchedule, type Schedule, type Split } from "./schedule.ts";
+
+import { isCopy } from "./turns.ts";
 
 const SHORTEST_STRIP = 8;
 const TALLEST_BLOCK = 8;
@@ -50,7 +53,36 @@ export function scheduleGroup(group: Group, surroundings: Surroundings, target: 
     const whole = plainSchedule(stage, layoutOf(stage), byStrip || slides ? around : innermost);
     return [stage.name, byStrip || !slides ? whole : { ...whole, computeAt: innermost, fold: axisNames(stage)[own] }];
   });
-  return { wrappers: [], stages: Object.fromEntries([...placed, [leader.name, entry]]) };
+  const stages = Object.fromEntries([...placed, [leader.name, entry]]);
+  return { wrappers: [], stages: { ...stages, ...feedCopies(group, stages, surroundings) } };
+}
+
+/** A func that only a transposing copy reads is computed a tile at a time, just ahead of it, and stays in the nearest cache. */
+function feedCopies(
+  { leader, members }: Group,
+  entries: Schedule["stages"],
+  { layouts }: Surroundings,
+): Schedule["stages"] {
+  const stages = [leader, ...members.map(({ stage }) => stage)];
+  const fed = stages.slice(1).flatMap((copy) => {
+    const [source] = producersOf(copy);
+    const { turned, along } = layouts.get(copy) as Layout;
+    const isSole = stages.every((each) => each === copy || !producersOf(each).includes(source));
+    if (!turned || !isCopy(copy) || !stages.includes(source) || source.kind !== "func" || !isSole) return [];
+    if (
+      producersOf(source).some(
+        (each) => stages.includes(each) && entries[each.name].computeAt !== entries[each.name].storeAt,
+      )
+    )
+      return [];
+    const columns = axisNames(copy)[along as number];
+    const level = { stage: copy.name, loop: outerName(columns) };
+    return [
+      [copy.name, cut(entries[copy.name], columns, "serial", { factor: NARROWEST_TILE })],
+      [source.name, { ...entries[source.name], computeAt: level, storeAt: level }],
+    ];
+  });
+  return Object.fromEntries(fed);
 }
 
 /** How many of the leader's rows give each stage that slides with them a whole register tile. */

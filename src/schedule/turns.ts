@@ -85,18 +85,36 @@ function turnResampler(
   const columns = Math.floor((0.75 * vectorRegisters) / (channelsOf(stage, layout) * stage.values.length));
   const lanes = Math.min(Math.max(nextPowerOfTwo(columns + 1) / 2, 2), full);
   const order = [sourceRows as number, ...source.order.filter((axis) => axis !== sourceRows)];
+  const blocks = isCopy(tap.stage) ? { lanes: full, turned: { axis: sourceRows as number, lanes: full } } : {};
   return [
     [stage, { ...layout, lanes, turned: { axis: rows, lanes: full } }],
-    [tap.stage, { ...source, order }],
+    [tap.stage, { ...source, order, ...blocks }],
   ];
 }
 
-/** A scan along rows runs down several at once, so it gets a transposed copy of whatever lies in plain rows. */
-export function copiesForScans(layouts: Layouts, nameFor: (wanted: string) => string): Wrapper[] {
+export function isCopy({ kind, values }: Stage): boolean {
+  return kind === "func" && values.every(isAccess);
+}
+
+/** Narrower vectors are as quickly stored lane by lane as transposed in a pass of their own. */
+const NARROWEST_TURNED_BYTES = 32;
+
+/**
+ * A scan along rows runs down several at once, so it gets a transposed copy of whatever lies in plain rows. So does
+ * a resampler, where vectors are wide.
+ */
+export function turnedCopies(layouts: Layouts, target: Capabilities, nameFor: (wanted: string) => string): Wrapper[] {
+  const isAcross = ({ order, along, across }: Layout): boolean => order[0] !== along && order[0] !== across;
+  const crossingLoadsOf = (stage: Stage): (Call | Read)[] => {
+    if (stage.kind === "scan")
+      return vectorLoadsOf(stage, layouts).flatMap(({ load, dense }) => (dense === stage.axis ? load : []));
+    if (!layouts.get(stage)?.turned || target.vectorBytes < NARROWEST_TURNED_BYTES) return [];
+    return callsOf(stage).filter((tap) => isAcross(layouts.get(tap.stage) as Layout) && !isCopy(tap.stage));
+  };
   return [...layouts.keys()].flatMap((stage) => {
-    const crossing =
-      stage.kind === "scan" ? vectorLoadsOf(stage, layouts).filter(({ dense }) => dense === stage.axis) : [];
-    const sources = new Map(crossing.map(({ load }) => [load.op === "call" ? load.stage : load.buffer, load.op]));
+    const sources = new Map(
+      crossingLoadsOf(stage).map((load) => [load.op === "call" ? load.stage : load.buffer, load.op]),
+    );
     return [...sources].map(([{ name }, op]) => ({
       name: nameFor(`${name}.turned`),
       of: op === "call" ? { stage: name } : { input: name },
