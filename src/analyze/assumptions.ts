@@ -3,9 +3,10 @@ import { MAX_EXTENT } from "../base/limits.ts";
 import { and, bool, clamp, le, parameter, read } from "../ir/build.ts";
 import type { Expr, Parameter } from "../ir/expr.ts";
 import type { Buffer, Graph } from "../ir/graph.ts";
-import { between, clampRange, contains, type Range } from "../ir/range.ts";
+import { between, clampRange, contains, isFiniteRange, type Range } from "../ir/range.ts";
 import { rewriteGraph } from "../ir/stages.ts";
 import { rewriter } from "../ir/traverse.ts";
+import type { Type } from "../ir/types.ts";
 
 /** The fast variant serves the calls that pass a test on entry, and the general one serves any. */
 export type Variant = "fast" | "general";
@@ -13,6 +14,9 @@ export type Variant = "fast" | "general";
 /** With these, a product of two coordinates or scalars fits 32 bits. */
 const USUAL_EXTENT = between(1, 2 ** 14);
 const USUAL_SCALAR = between(-(2 ** 15), 2 ** 15 - 1);
+
+/** With this, a pixel times a scalar is a number, and converts to 32 bits without a clamp. */
+const USUAL_REAL = between(-(2 ** 20), 2 ** 20);
 
 /** Room for the widest usual row of four channels, and padding. An offset into such an image fits 32 bits. */
 const USUAL_STRIDE = between(1, 2 ** 16 + 2 ** 15);
@@ -35,9 +39,9 @@ export function assume(graph: Graph, variant: Variant): Assumptions {
   function narrowed(original: Parameter): Parameter {
     const { name, slot, role, type } = original;
     const known = sizes.has(slot) ? clampRange(original.range, between(1, MAX_EXTENT)) : original.range;
-    const range = variant === "fast" ? usualRange(role, known) : known;
+    const range = variant === "fast" ? usualRange(role, type, known) : known;
     if (contains(range, original.range)) return original;
-    if (range.min > known.min) assumed.push(le(range.min, original));
+    if (range.min > known.min || known.nan) assumed.push(le(range.min, original));
     if (range.max < known.max) assumed.push(le(original, range.max));
     const result = parameter(name, slot, role, type, range);
     originals.set(result, original);
@@ -45,7 +49,7 @@ export function assume(graph: Graph, variant: Variant): Assumptions {
   }
 
   const narrow = rewriter((node) =>
-    node.op === "param" && node.type === "int" ? getOrInsert(bySlot, node.slot, () => narrowed(node)) : node,
+    node.op === "param" && node.type !== "bool" ? getOrInsert(bySlot, node.slot, () => narrowed(node)) : node,
   );
   // The clamp keeps a condition's arithmetic in range for the calls that break the assumptions.
   const restore = rewriter((node) => {
@@ -73,10 +77,15 @@ export function assume(graph: Graph, variant: Variant): Assumptions {
   };
 }
 
-function usualRange(role: Parameter["role"], range: Range): Range {
+function usualRange(role: Parameter["role"], type: Type, range: Range): Range {
+  if (type !== "int")
+    return isFiniteRange(range) || !overlaps(range, USUAL_REAL)
+      ? range
+      : clampRange({ ...range, nan: false }, USUAL_REAL);
   if (role === "stride") return clampRange(range, USUAL_STRIDE);
   if (role === "extent") return range.min > USUAL_EXTENT.max ? range : clampRange(range, USUAL_EXTENT);
   const isNarrow = range.max - range.min < 2 ** 16;
-  const isOutside = range.min > USUAL_SCALAR.max || range.max < USUAL_SCALAR.min;
-  return isNarrow || isOutside ? range : clampRange(range, USUAL_SCALAR);
+  return isNarrow || !overlaps(range, USUAL_SCALAR) ? range : clampRange(range, USUAL_SCALAR);
 }
+
+const overlaps = (a: Range, b: Range): boolean => a.min <= b.max && b.min <= a.max;

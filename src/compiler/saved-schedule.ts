@@ -50,6 +50,7 @@ const file = v.strictObject({
   target: name,
   wrappers: listOf(wrapper),
   merged: v.optional(listOf(listOf(name))),
+  companions: v.optional(listOf(v.strictObject({ name, host: name, rows: whole(1, 1024) }))),
   stages: listOf(stage),
   /** The stages with no entry, so that a pipeline whose stages have changed is noticed. */
   others: listOf(name),

@@ -53,6 +53,8 @@ export interface Func extends StageBase {
   readonly kind: "func";
   /** Marks the partial results of a reduction, which exist to be stored and computed in vectors along this axis. */
   readonly partialAlong?: number;
+  /** Calls of other outputs that are never evaluated. They say which points of those go with each point of this one. */
+  readonly companions?: readonly Expr[];
   /** Marks partial results that are long reductions, whose outermost loop a GPU workgroup's invocations should share. */
   readonly isTeamwork?: boolean;
 }
@@ -94,7 +96,7 @@ export interface Span {
 export function rootsOf(stage: Stage): readonly Expr[] {
   switch (stage.kind) {
     case "func":
-      return stage.values;
+      return stage.companions ? [...stage.values, ...stage.companions] : stage.values;
     case "scan":
       return [stage.from, stage.to, ...stage.first, ...stage.values];
     case "scatter":

@@ -13,7 +13,7 @@ export function mapRoots(stage: Stage, rewrite: Rewrite): Stage {
     const values = all(stage.values);
     switch (stage.kind) {
       case "func":
-        return { ...stage, values };
+        return { ...stage, values, companions: stage.companions && all(stage.companions) };
       case "scan":
         return { ...stage, values, from: rewrite(stage.from), to: rewrite(stage.to), first: all(stage.first) };
       case "scatter": {

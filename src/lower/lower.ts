@@ -6,6 +6,7 @@ import { mapChildren, type Program, rewriteStatement, type Statement } from "../
 import { inlineStages } from "../rewrite/inline.ts";
 import { mergeStages } from "../rewrite/merge.ts";
 import { checkMerges, checkSchedule } from "../schedule/check.ts";
+import { addCompanion } from "../schedule/companions.ts";
 import { type Schedule, stageScheduleOf } from "../schedule/schedule.ts";
 import { addWrapper } from "../schedule/wrappers.ts";
 import { realize } from "./realize.ts";
@@ -19,13 +20,13 @@ export function threadCount(slot: number): Expr {
 
 /** The loops that a schedule asks for, still one point at a time. */
 export function buildLoops(graph: Graph, schedule: Schedule, threads: Expr): Program {
-  const { merged = [] } = schedule;
+  const { merged = [], companions = [] } = schedule;
   const inlined = inlineStages(graph, (producer, consumer) => {
     const entry = stageScheduleOf(schedule, producer.name);
     return entry ? entry.inlineInto?.includes(consumer.name) === true : !merged.flat().includes(producer.name);
   });
   checkMerges(inlined, merged);
-  const stored = schedule.wrappers.reduce(addWrapper, mergeStages(inlined, merged));
+  const stored = companions.reduce(addCompanion, schedule.wrappers.reduce(addWrapper, mergeStages(inlined, merged)));
   checkSchedule(stored, schedule);
   return realize(stored, schedule, threads);
 }

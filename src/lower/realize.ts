@@ -64,7 +64,7 @@ export function realize(graph: Graph, schedule: Schedule, threads: Expr): Progra
     const producers = computed.map((stage) => {
       const box = boxes.get(stage) as Box;
       if (!outputs.has(stage)) layOut(stage, box);
-      if (!loop || stored.includes(stage)) return produce(stage, box);
+      if (!loop || stored.includes(stage) || outputs.has(stage)) return produce(stage, box);
       const fresh = slide(stage, box, loop);
       const moved = fresh.find((interval, axis) => interval !== box[axis]);
       return branch(moved ? simplify(le(moved.min, moved.max)) : bool(true), produce(stage, fresh));

@@ -120,7 +120,11 @@ function coverRow(main: For, others: readonly For[], body: Statement, jammed?: F
     (node) => node.op === "load" && uses(node, x),
   );
   const gathers = isWide && loads.length <= MOST_BORDER_GATHERS;
-  const byPoints = scalarNest([border, ...others], body);
+  const [channels] = others;
+  const isPixel = others.length === 1 && isOneVector(channels) && channels.step > 2;
+  const byPoints = isPixel
+    ? scalarNest([border], vectorLoops(channels, [], body, 1))
+    : scalarNest([border, ...others], body);
   const either = gathers
     ? branch(holdsVector(border.from, border.to, lanes), vectorLoops(border, others, body, 1), byPoints)
     : byPoints;

@@ -5,6 +5,7 @@ import type { Stage } from "../ir/graph.ts";
 import { stageNamer } from "../ir/stages.ts";
 import { inlineStages } from "../rewrite/inline.ts";
 import { mergeStages } from "../rewrite/merge.ts";
+import { addCompanion, findCompanions } from "./companions.ts";
 import { contractionOf, scheduleContraction } from "./contraction.ts";
 import { economyOf, thriftyLayout } from "./economy.ts";
 import { estimator } from "./estimate.ts";
@@ -33,10 +34,11 @@ export function scheduleStages({ graph: inlined, inlineInto }: Inlining, target:
     stencils.inlined.size > 0 ? inlineStages(untiled, ({ name }) => stencils.inlined.has(name)) : untiled;
   const plain = uncopied === untiled ? first : chooseLayouts(uncopied, target);
   const copies = turnedCopies(plain, target, nameFor);
-  const graph = copies.reduce(addWrapper, uncopied);
+  const companions = findCompanions(uncopied);
+  const graph = companions.reduce(addCompanion, copies.reduce(addWrapper, uncopied));
   const regions = regionsOf(graph);
   const economy = economyOf(graph, target);
-  const full = copies.length > 0 ? chooseLayouts(graph, target) : plain;
+  const full = graph !== uncopied ? chooseLayouts(graph, target) : plain;
   const layouts = new Map(
     [...full].map(([stage, layout]) => [
       stage,
@@ -67,6 +69,7 @@ export function scheduleStages({ graph: inlined, inlineInto }: Inlining, target:
   return {
     wrappers: [...copies, ...parts.flatMap((part) => part.wrappers)],
     merged,
+    companions,
     stages: Object.fromEntries(stages),
   };
 }

@@ -34,7 +34,12 @@ export function checkSchedule(graph: Graph, schedule: Schedule): void {
     placed.add(stage.name);
   }
   for (const { stage } of graph.outputs) {
-    if (schedule.stages[stage.name].computeAt !== "root") refuseSchedule(stage, "an output is computed at the root");
+    const { computeAt } = schedule.stages[stage.name];
+    if (
+      computeAt !== "root" &&
+      !schedule.companions?.some(({ name, host }) => name === stage.name && host === computeAt.stage)
+    )
+      refuseSchedule(stage, "an output is computed at the root, or in its host's loops");
   }
   for (const consumer of stagesOf(graph)) {
     const around = levelsAround(schedule, schedule.stages[consumer.name].computeAt);

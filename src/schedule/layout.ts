@@ -17,16 +17,12 @@ export function chooseLayouts(graph: Graph, target: Capabilities): Map<Stage, La
   for (const { stage, buffer } of graph.outputs) {
     orders.set(stage, orderOf(buffer));
   }
+  const outputs = new Set(orders.keys());
   const followers = new Set<Stage>();
   for (const stage of stagesOf(graph).reverse()) {
-    const layout = layoutOf(
-      stage,
-      orders.get(stage) as number[],
-      graph.outputs.some((each) => each.stage === stage),
-      target,
-    );
+    const layout = layoutOf(stage, orders.get(stage) as number[], outputs.has(stage), target);
     layouts.set(stage, layout);
-    for (const node of callsOf(stage)) {
+    for (const node of callsOf(stage).filter((each) => !outputs.has(each.stage))) {
       const { order, isDense } = orderFor(node, stage, layout, target);
       if (!orders.has(node.stage) || (isDense && !followers.has(node.stage))) orders.set(node.stage, order);
       if (isDense) followers.add(node.stage);
@@ -109,7 +105,7 @@ const STATE_SHARE = 0.7;
 
 /** Enough lanes to fill a register with the narrowest values, and few enough to keep loops' state in registers. */
 function lanesFor(stage: Stage, across: Variable | undefined, { vectorBytes, vectorRegisters }: Capabilities): number {
-  const nodes = nodesOf(rootsOf(stage));
+  const nodes = nodesOf(stage.kind === "func" ? stage.values : rootsOf(stage));
   const channels = across ? lengthOf(across) : 1;
   const sizeOf = ({ type, range }: Expr): number => Math.min(bytesOf(type, range), type === "int" ? 4 : 8);
   /** A node's bytes for each step along the vector. */

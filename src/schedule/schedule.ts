@@ -5,6 +5,7 @@ export interface Schedule {
   readonly wrappers: readonly Wrapper[];
   /** Sets of funcs of one rank that are computed in one loop nest, under the first one's entry. None may need another. */
   readonly merged?: readonly (readonly string[])[];
+  readonly companions?: readonly Companion[];
   /** A stage that has no entry is inlined. */
   readonly stages: Readonly<Record<string, StageSchedule>>;
 }
@@ -14,6 +15,13 @@ export interface Wrapper {
   readonly name: string;
   readonly of: { readonly stage: string } | { readonly input: string };
   readonly consumers: readonly string[];
+}
+
+/** An output that may be computed inside another's loops: `rows` of its rows go with each row of the host. */
+export interface Companion {
+  readonly name: string;
+  readonly host: string;
+  readonly rows: number;
 }
 
 /** Outside all loops, or at the top of the body of another stage's loop. */
