@@ -10,6 +10,7 @@ import { mapExpressions } from "../ir/stages.ts";
 import { confineBinReads } from "../rewrite/bins.ts";
 import { blockRealSums } from "../rewrite/blocked-sums.ts";
 import { shareConversions } from "../rewrite/conversions.ts";
+import { roundFilters } from "../rewrite/fixed-point/filters.ts";
 import { useFixedPoint } from "../rewrite/fixed-point/fixed-point.ts";
 import { splitImageReductions } from "../rewrite/image-reductions.ts";
 import { nestLongWindows } from "../rewrite/long-windows.ts";
@@ -55,6 +56,7 @@ export function optimize(traced: Graph, variant: Variant, liberties: Liberties, 
     "re-roll channels": rerollChannels,
     simplify: (graph) => pruneComponents(mapExpressions(graph, simplify)),
     "confine bin reads": confineBinReads,
+    "round filters": (graph) => roundFilters(graph, mayReorder ? liberties.tolerance : 0),
     "split image reductions": (graph) => splitImageReductions(graph, mayReorder),
     "split scatters": (graph) => splitScatters(graph, mayReorder),
     "split row reductions": (graph) => splitRowReductions(graph, mayReorder),

@@ -4,14 +4,14 @@ import { bug } from "../../base/errors.ts";
 import { loop, partsOfLoop, pick, variable } from "../../ir/build.ts";
 import type { Expr, Instruction, Load, Loop, Variable } from "../../ir/expr.ts";
 import { expressionsOf, type Statement, type Store } from "../../ir/statement.ts";
-import { folder, nodesOf } from "../../ir/traverse.ts";
+import { folder, nodesOf, uses } from "../../ir/traverse.ts";
 import type { MachineOp } from "../../legalize/machine.ts";
 import { BLOCK_BYTES, type NativeTarget } from "./capabilities.ts";
 import { lookUp } from "./lookup.ts";
 import { advance, bytesOf, cast, reloaded, storeAt } from "./nodes.ts";
 import { operation } from "./operations.ts";
 import { type Extent, type Lane, registerOf, scalarOf } from "./registers.ts";
-import { fittingCount, Vector } from "./vector.ts";
+import { fittingCount, type Order, Vector } from "./vector.ts";
 import { anyLane, vectorOperation } from "./vector-operations.ts";
 
 /** A scalar is one node, and a loop is the final value of each of its variables. */
@@ -41,6 +41,8 @@ export class Selector {
   /** Whatever lies between two elements that are read lies inside their buffer too. */
   readonly #extents = new Map<string, Extent>();
   readonly #registerVariables = new Map<Variable, Vector>();
+  /** What each step adds to a loop's total. The total keeps its lanes in that order, so that no step shuffles. */
+  readonly #addends = new Map<Variable, Expr>();
   readonly #select = folder<Selected>((node) => this.#combine(node));
 
   constructor(statements: readonly Statement[], target: NativeTarget, isScratch: (address: Expr) => boolean) {
@@ -54,6 +56,7 @@ export class Selector {
     const hasTables = nodes.some((node) => node.op === "instruction" && node.name === "lookup");
     const waitsOnLoads = !hasTables && INSTRUCTIONS_PER_SPLIT_LOAD * bytesIn("load") > bytesIn("instruction");
     for (const node of nodes) {
+      if (node.op === "loop") this.#findAddends(node);
       if (node.op !== "load") continue;
       const [, low] = splitIndex(node.args[1]);
       const extent = getOrInsert(this.#extents, keyOf(node), () => ({
@@ -67,6 +70,20 @@ export class Selector {
         isScratch(node.args[0]) && node.run * bytesOf(node.type) < BLOCK_BYTES ? nextPowerOfTwo(node.run) : node.run;
       extent.high = Math.max(extent.high, low + run);
     }
+  }
+
+  #findAddends(node: Loop): void {
+    for (const [index, next] of partsOfLoop(node).next.entries()) {
+      const [total, addend] = next.args[0] === node.state[index] ? next.args : next.args.toReversed();
+      const isSum = next.op === "instruction" && next.name === "add" && total === node.state[index] && addend.lanes > 1;
+      if (isSum && node.state.every((each) => each.lanes === 1 || !uses(addend, each)))
+        this.#addends.set(node.state[index], addend);
+    }
+  }
+
+  #orderOf(state: Variable): Order | undefined {
+    const addend = this.#addends.get(state);
+    return addend && this.#vector(addend, addend.lanes).packed()?.order;
   }
 
   /** A statement's own expressions, or the instructions that carry out a store. */
@@ -155,7 +172,11 @@ export class Selector {
         type,
         args.map((arg) => this.#scalar(arg)),
       );
-    const operands = args.map((arg) => this.#vector(arg, lanes));
+    const isByte = (arg: Expr): boolean =>
+      arg.op === "instruction" && arg.name === "extend_u" && arg.args[0].type === "b8";
+    // Bytes are paired before they are widened, which takes fewer shuffles.
+    const pairsBytes = op === "dot" && isByte(args[0]) && isByte(args[2]) && lanes % this.#target.vectorBytes === 0;
+    const operands = args.map((arg, at) => this.#vector(pairsBytes && at % 2 === 0 ? arg.args[0] : arg, lanes));
     return op === "lookup" ? lookUp(operands[0], operands[1]) : vectorOperation(op, type, operands);
   }
 
@@ -188,7 +209,10 @@ export class Selector {
       const { name, type, lanes } = wide;
       const model = new Vector(type, new Array<Lane>(lanes), this.#target);
       const count = fittingCount(lanes, type === "bool" ? model.capacity / MASK_BYTES : model.capacity);
-      return model.heldIn(times(Math.ceil(lanes / count), () => variable(name, type, undefined, count)));
+      return model.heldIn(
+        times(Math.ceil(lanes / count), () => variable(name, type, undefined, count)),
+        this.#orderOf(wide),
+      );
     });
   }
 
@@ -199,14 +223,16 @@ export class Selector {
       node.state.flatMap((each, index) =>
         each.lanes === 1
           ? [this.#scalar(values[index])]
-          : this.#vector(values[index], each.lanes).registers(countOf(each)),
+          : this.#vector(values[index], each.lanes).inOrder(this.#orderOf(each)).registers(countOf(each)),
       );
     const goesOn = test.lanes === 1 ? this.#scalar(test) : anyLane(this.#vector(test, test.lanes));
     const [{ args }] = loop(split(node.state) as Variable[], split(initial), goesOn, split(next));
     let component = 0;
     const take = (): Expr => pick(args[0], component++);
     return node.state.map((each) =>
-      each.lanes === 1 ? take() : this.#registersOf(each).heldIn(times(Math.ceil(each.lanes / countOf(each)), take)),
+      each.lanes === 1
+        ? take()
+        : this.#registersOf(each).heldIn(times(Math.ceil(each.lanes / countOf(each)), take), this.#orderOf(each)),
     );
   }
 }

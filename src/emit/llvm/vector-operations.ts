@@ -16,7 +16,10 @@ export function vectorOperation(op: MachineOp, type: Type, operands: readonly Ve
   const last = operands[operands.length - 1];
   const own = a.target.intrinsics[`${op}.${last.type}`];
   if (own && (op === "narrow_s" || op === "narrow_u")) return pack(own, type, a);
-  if (own && (op === "dot" || op === "dot_us")) return dot(own, type, pairs(a, c), pairs(b, d), a);
+  if (own && (op === "dot" || op === "dot_us")) {
+    const left = a.type === b.type ? pairs(a, c) : extendUnsigned(pairs(a, c).zipped(), b.type, b.capacity);
+    return dot(own, type, left, pairs(b, d), a);
+  }
   if (op === "div_s" || op === "div_u" || op === "rem_s" || op === "rem_u") {
     // No vector unit divides integers, and a junk lane might trap.
     const quotientAt = (lane: number): Expr => operation(op, type, [a.scalarAt(lane), b.scalarAt(lane)]);
@@ -134,6 +137,16 @@ function pairedRegisters(side: Vector): { registers: readonly Expr[]; order?: Or
   if (isUniform(a.lanes) && isUniform(b.lanes)) {
     return { registers: side.with(times(capacity, (at) => side.lanes[at % 2])).registers(capacity), isUniform: true };
   }
+  const packed = side.packed();
+  if (
+    packed?.order.every(
+      (lane, place) => lane === packed.order[place - (place % 2)] + (place % 2) && lane % 2 === place % 2,
+    )
+  )
+    return {
+      registers: packed.registers,
+      order: packed.order.filter((lane) => lane % 2 === 0).map((lane) => lane / 2),
+    };
   const isWhole = (half: Vector): boolean =>
     isUniform(half.lanes) || half.packed() !== undefined || half.pieces(capacity).every(isContiguous);
   const zips = a.length % capacity === 0 && isWhole(a) && isWhole(b) && !isContiguous(side.lanes);

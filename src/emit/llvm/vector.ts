@@ -55,6 +55,11 @@ export class Vector {
     return this.with(lanes, type);
   }
 
+  /** Its lanes as they would lie in registers that hold them in that order. */
+  inOrder(order: Order | undefined): Vector {
+    return order ? this.with(order.map((lane) => this.lanes[lane])) : this;
+  }
+
   scalarAt(lane: number): Expr {
     return scalarOf(this.lanes[lane], this.type);
   }

@@ -5,11 +5,9 @@ import { mapExpressions, stageNamer } from "../../ir/stages.ts";
 import { simplify } from "../../simplify/simplify.ts";
 import { Converter } from "./converter.ts";
 import { asBlend, exposeWeights } from "./expose.ts";
+import { MARGIN } from "./fixed.ts";
 import { isBounded } from "./forms.ts";
 import { workOf } from "./work.ts";
-
-/** Held back from the tolerance, for the rounding of the reals that stay real and of the bounds themselves. */
-const MARGIN = 1 / 16;
 
 const ROUNDINGS: ReadonlySet<string> = new Set(["floor", "ceil", "trunc", "round", "nearest"]);
 

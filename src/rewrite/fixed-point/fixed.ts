@@ -16,6 +16,9 @@ export interface Fixed {
   readonly error: number;
 }
 
+/** Held back from the tolerance, for the rounding of the reals that stay real and of the bounds themselves. */
+export const MARGIN = 1 / 16;
+
 export const MOST_I16 = 2 ** 15 - 1;
 export const MOST_U16 = 2 ** 16 - 1;
 export const Q15 = 2 ** 15;
