@@ -14,6 +14,7 @@ import { roundFilters } from "../rewrite/fixed-point/filters.ts";
 import { useFixedPoint } from "../rewrite/fixed-point/fixed-point.ts";
 import { splitImageReductions } from "../rewrite/image-reductions.ts";
 import { nestLongWindows } from "../rewrite/long-windows.ts";
+import { shareMutualWeights } from "../rewrite/mutual-weights.ts";
 import { orderReductions } from "../rewrite/order-reductions.ts";
 import { packGatheredTuples } from "../rewrite/pack-tuples.ts";
 import { stageInterleavedInputs } from "../rewrite/planar-inputs.ts";
@@ -48,7 +49,7 @@ export function optimize(traced: Graph, variant: Variant, liberties: Liberties, 
   const mayReorder = !liberties.reproducible;
   const pruned = pruneComponents(traced);
   // Before ranges are refined, since they must hold for the arithmetic as it will run.
-  const loosened = mayReorder ? multiplyByReciprocals(pruned) : pruned;
+  const loosened = mayReorder ? multiplyByReciprocals(shareMutualWeights(pruned)) : pruned;
   const prepared = prepareVariant(stageInterleavedInputs(loosened), variant);
   const passes: Record<string, (graph: Graph) => Graph> = {
     "fix the maths": (graph) => referenceGraph(graph, liberties),

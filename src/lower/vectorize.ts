@@ -99,7 +99,8 @@ function coverRow(main: For, others: readonly For[], body: Statement, jammed?: F
   const inVectors = (inner: Statement): Statement =>
     vectorLoops({ ...main, from: start, to: end }, others, inner, alignment, from);
   const vectors = jammed ? jam(jammed, interior.body, inVectors) : inVectors(interior.body);
-  if (hasInterior === bool(true) && isAtMost(start, from) && isAtMost(to, end)) return vectors;
+  const inPoints = (): Statement => scalarNest([...rows, main, ...others], body);
+  if (isAtMost(start, from) && isAtMost(to, end)) return branch(hasInterior, vectors, inPoints());
 
   const side = variable("side", "int", between(0, 1));
   const bothSides = (inner: Statement): Statement => scalarNest(rows, serialLoop(side, int(0), int(2), inner));
@@ -113,7 +114,7 @@ function coverRow(main: For, others: readonly For[], body: Statement, jammed?: F
   const isWide = Math.max(largestDifference(start, from), largestDifference(to, end)) >= 2 * lanes;
   if (copies) {
     const edges = bothSides(scalarNest([borderAround(start, end), ...others], copies));
-    return branch(hasInterior, block([vectors, edges]), scalarNest([...rows, main, ...others], body));
+    return branch(hasInterior, block([vectors, edges]), inPoints());
   }
   const border = borderAround(select(hasInterior, start, to), select(hasInterior, end, to));
   const loads = nodesOf(statementsIn(body).flatMap(expressionsOf)).filter(

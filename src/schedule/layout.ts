@@ -3,9 +3,10 @@ import { isPowerOfTwo } from "../base/arithmetic.ts";
 import type { Capabilities } from "../base/capabilities.ts";
 import type { Call, Expr, Variable } from "../ir/expr.ts";
 import type { Graph, Stage } from "../ir/graph.ts";
+import { isElementary } from "../ir/operators.ts";
 import { callsOf, rootsOf, stagesOf } from "../ir/stages.ts";
 import { nodesOf, readsMemory, uses } from "../ir/traverse.ts";
-import { linearOf } from "../simplify/linear.ts";
+import { coefficientOf, linearOf } from "../simplify/linear.ts";
 import { bytesOf, isBandAxis, isShortAxis, type Layout, lengthOf, MOST_CHANNELS, orderOf } from "./axes.ts";
 import { loopedRank } from "./schedule.ts";
 import { withTurns } from "./turns.ts";
@@ -83,7 +84,7 @@ function layoutOf(stage: Stage, asked: readonly number[], isFixed: boolean, targ
   const free = wanted.filter((axis) => stage.kind !== "scan" || axis !== stage.axis);
   const band = free.length > 1 && isBandAxis(variables[free[0]]) && !isFixed ? free[0] : undefined;
   const along = free.find((axis) => axis !== band && !isShortAxis(variables[axis]));
-  const across = band ?? free.find((axis) => isShortAxis(variables[axis]) && lengthOf(variables[axis]) > 1);
+  const across = band ?? free.find((axis) => isChannel(variables[axis], stage));
   if (along === undefined) return { order: wanted, across, lanes: 1 };
   // A scan along the innermost axis runs down several lines at once, which then lie side by side.
   const inner = wanted.filter(
@@ -92,6 +93,13 @@ function layoutOf(stage: Stage, asked: readonly number[], isFixed: boolean, targ
   const order = isFixed ? wanted : [...inner, ...wanted.filter((axis) => !inner.includes(axis))];
   const lanes = lanesFor(stage, across === undefined ? undefined : variables[across], target);
   return { order, along, across, lanes: Math.min(lanes, 2 ** Math.floor(Math.log2(lengthOf(variables[along])))) };
+}
+
+/** A short axis is a channel unless it is an offset along some other axis. */
+function isChannel(axis: Variable, stage: Stage): boolean {
+  const isOffset = (at: Expr): boolean =>
+    at.free.length > 1 && coefficientOf(linearOf(at), axis) !== 0 && !readsMemory(at);
+  return isShortAxis(axis) && lengthOf(axis) > 1 && !callsOf(stage).some(({ args }) => args.some(isOffset));
 }
 
 /** Past this many instructions in a loop's body for each register, more lanes only make more code. */
@@ -121,8 +129,8 @@ function lanesFor(stage: Stage, across: Variable | undefined, { vectorBytes, vec
     0,
   );
 
-  // Recurrences wait on their last step, so they need several registers in flight.
-  const waits = stage.kind === "scan" || state > 0;
+  // Recurrences and polynomials wait on their last step, so they need several registers in flight.
+  const waits = stage.kind === "scan" || state > 0 || nodes.some(({ op, free }) => isElementary(op) && free.length > 0);
   let lanes =
     Math.max(
       vectorBytes / narrowest,

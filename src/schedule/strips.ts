@@ -138,9 +138,11 @@ function tileWidth(group: Group, height: number, surroundings: Surroundings, tar
     (nextPowerOfTwo(Math.round(member.overlap) + height) * bytesOf(member, surroundings)) / TYPICAL_EXTENT;
   const bytesPerColumn = members.reduce((total, member) => total + ringOf(member), 0) / width;
   // Narrow tiles that slide down a strip would read memory in runs too short to stream.
-  const near = lanes * Math.floor(NEAR_CACHE_BYTES / bytesPerColumn / lanes);
+  const [near, far] = [NEAR_CACHE_BYTES, target.cacheBytes].map(
+    (bytes) => lanes * Math.floor(bytes / bytesPerColumn / lanes),
+  );
   const isNear = !hasRings(group) && near * channelsOf(leader, layout) * bytesPerPoint(leader) >= SHORTEST_RUN_BYTES;
-  const fitting = isNear ? near : Math.max(NARROWEST_TILE, nextPowerOfTwo(target.cacheBytes / bytesPerColumn) / 2);
+  const fitting = isNear ? near : Math.max(NARROWEST_TILE, far);
   if (fitting >= Math.min(lengthOf(leader.variables[along]), WIDEST_TILE)) return undefined;
   const slice = new Slice(leader, along, whole);
   let margin = 0;
@@ -151,7 +153,7 @@ function tileWidth(group: Group, height: number, surroundings: Surroundings, tar
     slice.join(stage);
   }
   // With their margins, the members then fill whole vectors.
-  return isNear && margin < lanes ? fitting - margin : fitting;
+  return margin < lanes ? fitting - margin : fitting;
 }
 
 function hasRings({ members }: Group): boolean {

@@ -67,7 +67,7 @@ const AVX512: NativeTarget = {
   ...AVX2,
   vectorBytes: 64,
   vectorRegisters: 32,
-  cacheBytes: 512 * 1024,
+  cacheBytes: 1024 * 1024,
   intrinsics: {
     ...x86Intrinsics(
       (stem) => `avx512.${stem === "pmadd.wd" ? "pmaddw.d" : stem.replace("pmadd.ub.sw", "pmaddubs.w")}.512`,
