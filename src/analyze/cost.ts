@@ -25,9 +25,13 @@ function runOf({ args }: Expr): number {
   return Math.max(1, ...lengths.filter((length) => length <= 16));
 }
 
+export function gatherWeightOf(access: Expr): number {
+  return Math.max(GATHER_WEIGHT / runOf(access), 1);
+}
+
 /** Roughly how many vector instructions a node takes. Index arithmetic is hoisted or folded away, and so is free. */
 export function weightOf(node: Expr): number {
-  if (isAccess(node)) return node.args.some(isFromData) ? Math.max(GATHER_WEIGHT / runOf(node), 1) : 1;
+  if (isAccess(node)) return node.args.some(isFromData) ? gatherWeightOf(node) : 1;
   if (node.free.length === 0 || node.args.length === 0 || node.op === "pick") return 0;
   if (node.args.every(({ type }) => type === "int" || type === "bool") && !readsMemory(node))
     return node.type === "int" || node.type === "bool" ? 0 : 1;

@@ -48,6 +48,7 @@ function exactRange(op: Operator, type: Type, operands: readonly Expr[]): Range 
     case "add":
       return type === "int" ? integerSum(operands[0], operands[1]) : sum(a, b);
     case "sub":
+      if (operands[1].op === "floor" && operands[1].args[0] === operands[0]) return between(0, 1, !isFiniteRange(a));
       return type === "int" ? integerRange(op, a, b) : sum(a, negated(b));
     case "mul": {
       const squares = operands[0] === operands[1];

@@ -1,4 +1,4 @@
-import { GATHER_WEIGHT, isAccess, isFromData, STRIDED_WEIGHT, weightOf } from "../analyze/cost.ts";
+import { gatherWeightOf, isAccess, isFromData, STRIDED_WEIGHT, weightOf } from "../analyze/cost.ts";
 import { type Box, extentOf, regionsOf } from "../analyze/regions.ts";
 import { getOrInsert } from "../base/collections.ts";
 import { CalotypeError } from "../base/errors.ts";
@@ -85,7 +85,7 @@ export function chooseInlining(graph: Graph, trustsScalars: boolean, overrule?: 
           const gathers = Math.max(0, ...gathered.filter((_, axis) => uses(node, expanded.variables[axis])));
           const isApart =
             node.op === "read" && expanded.variables.some((each) => isShortAxis(each) && uses(node, each));
-          return total + (GATHER_WEIGHT - 1) * gathers + (isApart ? (STRIDED_WEIGHT - 1) * picked : 0);
+          return total + (gatherWeightOf(node) - 1) * gathers + (isApart ? (STRIDED_WEIGHT - 1) * picked : 0);
         },
         cost * points - loading,
       );
