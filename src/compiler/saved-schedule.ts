@@ -22,6 +22,7 @@ const split = v.strictObject({
   outer: name,
   inner: name,
   factor: whole(1, 2 ** 30),
+  least: v.optional(whole(1, 2 ** 30)),
   piecesPerThread: v.optional(whole(1, 1024)),
 });
 const fuse = v.strictObject({ fuse: v.pipe(v.strictTuple([name, name]), v.readonly()), into: name });

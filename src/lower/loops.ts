@@ -32,9 +32,6 @@ interface Extent {
 
 const LONGEST_UNROLLED = 256;
 
-/** A last tile that is shorter than this starts earlier, so that it still holds a vector. */
-const SHORTEST_TILE = 128;
-
 /**
  * Works out the loops that cover `box` from a schedule's splits and fuses.
  *
@@ -98,12 +95,7 @@ export function loopNestOf(stage: Stage, { steps, loops }: StageSchedule, box: B
       if (!isNested(step)) return { from: int(0), to: factorOf(step) };
       const whole = extentFor(step.split);
       const limits = rangeOfExtent(whole);
-      const least = Math.min(step.factor, SHORTEST_TILE);
-      const isTile =
-        stage.kind === "func" &&
-        loops.some((loop) => loop.name === step.inner && loop.kind === "vector" && !loop.jammed) &&
-        loops.some((loop) => loop.name === step.outer && loop.kind === "serial");
-      const from = isTile ? max(min(startOf(step), sub(whole.to, least)), whole.from) : startOf(step);
+      const from = step.least ? max(min(startOf(step), sub(whole.to, step.least)), whole.from) : startOf(step);
       return { from, to: min(add(startOf(step), factorOf(step)), whole.to), limits };
     });
 

@@ -68,6 +68,8 @@ function checkLoops(stage: Stage, { steps, loops, storage, fold }: StageSchedule
     }
     if ("split" in step && !(Number.isInteger(step.factor) && step.factor > 0))
       refuseSchedule(stage, "a factor is a whole number");
+    if ("split" in step && step.least && stage.kind !== "func")
+      refuseSchedule(stage, "only a func's pieces may overlap");
   }
   if (
     !isOrderOf(

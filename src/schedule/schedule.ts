@@ -65,6 +65,8 @@ export interface Split {
   readonly factor: number;
   /** Raises the factor at run time, so that each thread gets at most this many pieces. */
   readonly piecesPerThread?: number;
+  /** A func's last piece starts earlier if it would be shorter than this, so that it still holds a vector. */
+  readonly least?: number;
   /**
    * The last piece is stored whole, with its last point repeated, so that it can fill words. Scratch gets room for
    * that, and an output's buffer must have it. The inner loop is unrolled.

@@ -12,6 +12,7 @@ import { axisNames, type Level, type LoopSchedule, type Schedule, type Split } f
 import { isCopy } from "./turns.ts";
 
 const SHORTEST_STRIP = 8;
+const MARGINS_PER_STRIP = 8;
 const TALLEST_BLOCK = 8;
 const [NARROWEST_TILE, WIDEST_TILE] = [128, 4096];
 /** The part of a first-level cache that a tile may fill, and the shortest row of results that makes such a tile pay. */
@@ -38,7 +39,7 @@ export function scheduleGroup(group: Group, surroundings: Surroundings, target: 
   const striped = cut(plain, names[rows], "parallel", { ...size, factor: height * Math.ceil(size.factor / height) });
   const strip = innerName(names[rows]);
   const blocked = height > 1 && members.length > 0 ? cut(striped, strip, "serial", { factor: height }) : striped;
-  const tiled = tile ? cut(blocked, columns, "serial", { factor: tile }) : blocked;
+  const tiled = tile ? cut(blocked, columns, "serial", tileOf(leader, tile)) : blocked;
   // Rings keep their rows from one block to the next. Without them, finishing a block's row of tiles streams better.
   const blocks = blocked === striped ? strip : outerName(strip);
   const tiles = tile ? [outerName(columns)] : [];
@@ -78,7 +79,7 @@ function feedCopies(
     const columns = axisNames(copy)[along as number];
     const level = { stage: copy.name, loop: outerName(columns) };
     return [
-      [copy.name, cut(entries[copy.name], columns, "serial", { factor: NARROWEST_TILE })],
+      [copy.name, cut(entries[copy.name], columns, "serial", tileOf(copy, NARROWEST_TILE))],
       [source.name, { ...entries[source.name], computeAt: level, storeAt: level }],
     ];
   });
@@ -104,16 +105,20 @@ function stripSize(
   { leader, members }: Group,
   rows: number,
   surroundings: Surroundings,
-): Pick<Split, "factor" | "piecesPerThread"> {
+): Pick<Split, "factor" | "piecesPerThread" | "least"> {
   const { regions, layouts, typical } = surroundings;
   const { along } = layouts.get(leader) as Layout;
   const whole = regions.get(leader) as Box;
   const height = typical(extentOf(whole[rows]));
   const stored = members.filter(({ byStrip }) => byStrip);
-  const lanes = Math.max(
-    ...[{ stage: leader, rows }, ...stored].map((each) => lanesAlong(layouts.get(each.stage) as Layout, each.rows)),
-  );
-  const inVectors = (length: number): number => lanes * Math.ceil(length / lanes);
+  // The stages whose vectors run across the strip's rows, each with its own rows for one of the leader's.
+  const crossing = [{ stage: leader, rows, overlap: 0 }, ...stored].flatMap((each) => {
+    const lanes = lanesAlong(layouts.get(each.stage) as Layout, each.rows);
+    const rate = typical(extentOf((regions.get(each.stage) as Box)[each.rows])) / height;
+    return lanes > 1 ? { lanes, rate: 2 ** Math.round(Math.log2(rate)), overlap: Math.round(each.overlap) } : [];
+  });
+  const unit = Math.max(1, ...crossing.map(({ lanes, rate }) => Math.ceil(lanes / rate)));
+  const inVectors = (length: number): number => unit * Math.ceil(length / unit);
 
   const weightPerRow = (typical(volumeOf(whole)) * (1 + typical(costOf(leader)))) / height;
   const worthwhile = Math.max(leader.kind === "scatter" ? 1 : SHORTEST_STRIP, SMALLEST_PIECE / weightPerRow);
@@ -121,7 +126,16 @@ function stripSize(
   const ofColumns = along === rows && whole.length > 1;
   const least = Math.max(worthwhile, ofColumns ? NARROWEST_TILE : 1, ...members.map(({ overlap }) => 2 * overlap));
   // Members that are stored for a whole strip of rows must stay in cache. A strip of columns never would.
-  if (stored.length > 0 && along !== rows) return { factor: inVectors(least) };
+  if (stored.length > 0 && along !== rows) {
+    // With its margin, a member should just fill its vectors.
+    const margin = Math.max(0, ...crossing.map(({ overlap }) => overlap));
+    const factor =
+      margin > 0 ? inVectors(Math.max(least, MARGINS_PER_STRIP * margin, unit + margin)) - margin : inVectors(least);
+    // Two threads may write the last strip's first rows, and rows of a register tile need not round alike.
+    const mayOverlap =
+      leader.kind === "func" && [{ stage: leader }, ...members].every(({ stage }) => !layouts.get(stage)?.height);
+    return { factor, least: mayOverlap && unit > 1 ? unit : undefined };
+  }
   return { factor: inVectors(least), piecesPerThread: ofColumns ? PIECES_PER_THREAD / 2 : PIECES_PER_THREAD };
 }
 
@@ -154,6 +168,10 @@ function tileWidth(group: Group, height: number, surroundings: Surroundings, tar
   }
   // With their margins, the members then fill whole vectors.
   return margin < lanes ? fitting - margin : fitting;
+}
+
+function tileOf({ kind }: Stage, width: number): Pick<Split, "factor" | "least"> {
+  return { factor: width, least: kind === "func" ? Math.min(width, NARROWEST_TILE) : undefined };
 }
 
 function hasRings({ members }: Group): boolean {

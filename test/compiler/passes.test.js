@@ -17,6 +17,7 @@ import {
   scatter,
   sum,
   toArray,
+  toFrame,
   toImage,
   u8,
   u16,
@@ -49,6 +50,38 @@ const CASES = {
     }),
     shows: [/across: inline/, /y\.inner \(\d jammed\)/],
   },
+  "a weight that two pixels give each other is computed once": {
+    pipeline: pipeline(gray, ({ src }) =>
+      toImage(f32, sizeOf(src), (x, y) =>
+        sum(
+          [range(-2, 3), range(-1, 2)],
+          (i, j) => Math.exp(-Math.abs(src(x, y) - src(x + i, y + j)) / 99) * (i + 3 * j),
+        ),
+      ),
+    ),
+    shows: [/output\.weight: compute at/],
+    tolerance: 1e-4,
+  },
+  "a weight that differs by direction is not": {
+    pipeline: pipeline(gray, ({ src }) =>
+      toImage(f32, sizeOf(src), (x, y) =>
+        sum([range(-2, 3), range(-1, 2)], (i, j) => Math.exp((src(x, y) - src(x + i, y + j)) / 999)),
+      ),
+    ),
+    shows: [/output: compute at root/],
+    lacks: [/output\.weight/],
+    tolerance: 1e-4,
+  },
+  "a frame's planes go down the image together": {
+    pipeline: pipeline(rgb, ({ src }) =>
+      toFrame("I420", sizeOf(src), {
+        y: (x, y) => src(x, y, 1),
+        u: (x, y) => src(2 * x, 2 * y + 1, 2),
+        v: (x, y) => src(2 * x + 1, 2 * y, 0),
+      }),
+    ),
+    shows: [/output\.y: compute at output\.u\./, /output\.v: compute at output\.u\./],
+  },
   "a stage read once is inlined": {
     pipeline: pipeline(gray, ({ src }) => {
       const doubled = func((x, y) => 2 * src(x, y) + 1);
@@ -59,7 +92,7 @@ const CASES = {
   "a stage read at an unbounded index is inlined": {
     pipeline: pipeline({ ...gray, scale: scalar(f32, 1e7) }, ({ src, scale }) => {
       const soft = func((x, y) => src(x - 1, y) + src(x, y) + src(x + 1, y) + src(x, y + 1));
-      const at = (x) => Math.floor(x * scale);
+      const at = (x) => Math.floor(scale / (x - 7));
       return toImage(u16, sizeOf(src), (x, y) => soft(at(x), y) + soft(at(x) + 1, y));
     }),
     shows: [/soft: inline/],
@@ -74,7 +107,7 @@ const CASES = {
   "a scan read across at an unbounded index is walked for each point": {
     pipeline: pipeline({ ...gray, scale: scalar(f32, 0.5) }, ({ src, scale }) => {
       const down = scan({ axis: 1, over: range(src.height), first: src, next: (above, x, y) => above + src(x, y) });
-      return toImage(i32, sizeOf(src), (x, y) => down(Math.floor(x * scale), y));
+      return toImage(i32, sizeOf(src), (x, y) => down(Math.floor(x / (scale - (x & 1))), y));
     }),
     shows: [/down: inline/],
   },
@@ -273,6 +306,7 @@ describe.each(Object.entries(CASES))("%s", (_, { pipeline, shows, lacks = [], to
       [1, 1],
       [5, 40],
       [71, 9],
+      [139, 18],
     ]) {
       const args = argumentsFor(signature, width, height);
       const expected = judge.sync(args).data;

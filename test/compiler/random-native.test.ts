@@ -33,7 +33,7 @@ async function check(seed, processor, scheduleFor) {
   };
   const programs = { fast: build(seed % 5 === 0 ? "general" : "fast"), general: () => build("general") };
   const engine = createNativeEngine(programs, await sharedPool(hostProcessor()), pipeline.signature, 2);
-  for (const [index, size] of [undefined, [37, 9], [1, 1], [141, 5]].entries()) {
+  for (const [index, size] of [undefined, [37, 9], [1, 1], [141, 11]].entries()) {
     const call = randomArguments(pipeline, seed + index, size);
     const expected = interpretedOutput(pipeline, call);
     for (const side of ["start", "end"]) {

@@ -97,7 +97,8 @@ function randomLoops(stage: Stage, random: Random): Pick<StageSchedule, "steps" 
     }
     const piecesPerThread = random.chance(0.2) ? 2 : undefined;
     const factor = random.oneOf([1, 2, 3, 4, 7, 16]);
-    steps.push({ split: first, outer: `${name}.outer`, inner: `${name}.inner`, factor, piecesPerThread });
+    const least = stage.kind === "func" && random.chance(0.3) ? factor : undefined;
+    steps.push({ split: first, outer: `${name}.outer`, inner: `${name}.inner`, factor, piecesPerThread, least });
     if (factor <= 3 && !piecesPerThread) short.add(`${name}.inner`);
     live = live.flatMap((each) => (each === first ? [`${name}.outer`, `${name}.inner`] : [each]));
   }
