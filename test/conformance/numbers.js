@@ -69,11 +69,13 @@ export const exact = {
     (x, y) => (wild(x, y) | 0) + (wild(x + 1, y) >>> 0),
     (x, y) => wrap(i8, int(x, y)) + wrap(u16, wild(x, y)) + wrap(u32, int(x, y) * 5),
   ]),
-  conversions: program(({ int, uint, wild, wildDouble, out }) =>
-    INTEGER_TYPES.map((type) => out(type, (x, y) => [wild(x, y), wildDouble(x, y), int(x, y) + uint(x, y)], 3)),
+  conversions: program(({ int, uint, wild, out }) =>
+    INTEGER_TYPES.map((type) => out(type, (x, y) => [wild(x, y), wild(x + 1, y), int(x, y) + uint(x, y)], 3)),
   ),
-  rounding: formulas(({ wild, wildDouble }) =>
-    [...ROUNDINGS, Math.sign].flatMap((round) => [(x, y) => round(wild(x, y)), (x, y) => round(wildDouble(x, y))]),
+  "conversions in f64": program(({ wildDouble, out }) => INTEGER_TYPES.map((type) => out(type, wildDouble))),
+  rounding: formulas(({ wild }) => [...ROUNDINGS, Math.sign].map((round) => (x, y) => round(wild(x, y)))),
+  "rounding in f64": formulas(({ wildDouble }) =>
+    [...ROUNDINGS, Math.sign].map((round) => (x, y) => round(wildDouble(x, y))),
   ),
   "NaN and infinities": formulas(({ wild, real, zero, width, height }) => [
     (x, y) => (Number.isNaN(wild(x, y)) ? 7 : wild(x, y)),

@@ -19,7 +19,7 @@ import {
   u8,
 } from "calotype";
 import { describe, expect, test } from "vitest";
-import { TARGETS } from "./targets.ts";
+import { ALL_TARGETS } from "./targets.ts";
 
 const counting = (length, step = 1) => Uint8Array.from({ length }, (_, index) => index * step);
 const sameSize = (src, type, define) => toImage(type, [src.width, src.height], define);
@@ -34,13 +34,13 @@ const smooth = pipeline({ src: image(u8), lift: scalar(u8, 0) }, ({ src, lift })
   };
 });
 
-describe.each(TARGETS)("on %s", { timeout: 60_000 }, (target) => {
+describe.each(ALL_TARGETS)("on %s", { timeout: 60_000 }, (target) => {
   test("every width from 1 to 70 is added, through strides too", async () => {
     const add = pipeline([image(u8), image(u8)], ([a, b]) => sameSize(a, i32, (x, y) => a(x, y) + b(x, y)));
     const run = await compile(add, { target });
     for (let width = 1; width <= 70; width++) {
       const [a, b] = [counting(2 * width), counting(2 * width + 3, 7)];
-      const { data } = run.sync([
+      const { data } = await run([
         { data: a, width, height: 2 },
         { data: b, width, height: 2, stride: width + 3 },
       ]);
