@@ -5,6 +5,7 @@ import { mayHaveDirective, transform } from "./src/transform/transform.ts";
 import { workerPlugin } from "./test/support/worker-plugin.ts";
 
 const inSource = (path: string): string => fileURLToPath(new URL(`src/${path}`, import.meta.url));
+const inCache = (path: string): string => fileURLToPath(new URL(`node_modules/.cache/${path}`, import.meta.url));
 
 const transformPlugin: Plugin = {
   name: "calotype-transform",
@@ -20,8 +21,8 @@ export default defineConfig({
   plugins: [transformPlugin, workerPlugin()],
   test: {
     globalSetup: ["test/support/native.ts", "test/support/gpu-drivers.ts", "test/browser/chromium.ts"],
-    // Tests leave the user's own cache of compiled code alone.
-    env: { CALOTYPE_CACHE: fileURLToPath(new URL("node_modules/.cache/calotype", import.meta.url)) },
+    // Tests leave the user's own caches of compiled code alone.
+    env: { CALOTYPE_CACHE: inCache("calotype"), MESA_SHADER_CACHE_DIR: inCache("mesa") },
   },
   resolve: {
     alias: [

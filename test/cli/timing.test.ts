@@ -3,6 +3,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import sharp from "sharp";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { GPU_TARGETS } from "../support/gpu.ts";
 import { buildPackage, root } from "./installation.ts";
 
 vi.setConfig({ testTimeout: 120_000, hookTimeout: 60_000 });
@@ -47,6 +48,11 @@ test.each(["auto", "wasm"])("profile finds time and memory by stage on %s", (tar
   );
   expect(output).toMatch(/^output +(?!0 ms)[\d.]+ ms +[\d.]+%$/m);
   expect(output).toMatch(/^curve .*% +256 B$/m);
+});
+
+test.each(GPU_TARGETS)("profile finds time by kernel on %s", (target) => {
+  const output = outputOf("profile", example("equalize"), "--size", "200x100", "--target", target, ...BRIEFLY);
+  expect(output).toMatch(/^output_\w+ +[\d.]+ ms +[\d.]+%$/m);
 });
 
 test("tune saves a schedule that run and bench take", async () => {

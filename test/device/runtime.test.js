@@ -94,6 +94,20 @@ describe.each(["vulkan", "webgpu"])("on %s", { timeout: 120_000 }, (target) => {
     expect(writes.mock.calls.map(([, , bytes]) => bytes.length)).toEqual([80]);
   });
 
+  onDevice.each([1200, 1201])(
+    "a crop of an image %i wide uploads little more than the rows that it reads",
+    async (width) => {
+      const crop = pipeline({ src: image(u8), top: scalar(i32) }, ({ src, top }) =>
+        toImage(u16, [30, 20], (x, y) => src(x + 500, top + y - 1) + src(x + 501, top + y + 1)),
+      );
+      const [run, large] = [await compile(crop, { target }), noiseImage(width, 1000)];
+      const writes = await spyOnDriver("write");
+      for (const top of [400, -5, 990, 5000])
+        expect(await run({ src: large, top })).toEqual(await onCpu(crop, { src: large, top }));
+      expect(Math.max(...writes.mock.calls.map(([, , bytes]) => bytes.length))).toBeLessThan(70 * width);
+    },
+  );
+
   onDevice("a second compile builds no kernel, and a second call allocates nothing", async () => {
     const run = await compile(equalize, { target });
     const expected = await run({ src });

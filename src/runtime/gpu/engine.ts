@@ -4,11 +4,16 @@ import type { GpuPlan } from "../../base/gpu-plan.ts";
 import type { Signature } from "../../base/signature.ts";
 import type { Call, KernelTiming } from "../engine.ts";
 import { checkAttached } from "../turns.ts";
-import { type Delivery, execute } from "./execute.ts";
+import { type Delivery, type DeviceCall, execute } from "./execute.ts";
 import type { Gpu } from "./gpu.ts";
-import { type Input, layOutInputs, strideSlotsOf } from "./inputs.ts";
+import { type Input, layOutInputs, narrowed, strideSlotsOf } from "./inputs.ts";
 import { LoadedPlan } from "./loaded-plan.ts";
 import { bufferBytesOf } from "./memories.ts";
+import { reachesOf } from "./reach.ts";
+
+// Finding out which part of an input is read takes a second plan, so it is done only for one that dwarfs the outputs.
+const LEAST_CROPPED_BYTES = 2 ** 20;
+const CROPPED_RATIO = 4;
 
 /** With `windows`, kernels can work on part of a buffer that is too long to bind. */
 export type Planner = (variant: "fast" | "general", windows: boolean) => GpuPlan;
@@ -18,7 +23,8 @@ export class GpuEngine {
   readonly gpu: Gpu;
   readonly #planner: Planner;
   readonly #strideSlots: ReadonlyMap<number, number>;
-  readonly #plans = new Map<string, LoadedPlan>();
+  readonly #plans = new Map<string, GpuPlan>();
+  readonly #loaded = new Map<GpuPlan, LoadedPlan>();
 
   private constructor(gpu: Gpu, signature: Signature, planner: Planner) {
     this.gpu = gpu;
@@ -28,12 +34,12 @@ export class GpuEngine {
 
   static async create(gpu: Gpu, signature: Signature, planner: Planner): Promise<GpuEngine> {
     const engine = new GpuEngine(gpu, signature, planner);
-    await engine.#load("fast", false).ready();
+    await engine.#load(engine.#plan("fast", false)).ready();
     return engine;
   }
 
   sizesOf({ scalars }: Call): number[] {
-    const { formulas, sizes } = this.#load("fast", false).plan;
+    const { formulas, sizes } = this.#plan("fast", false);
     return sizes.map(formulaEvaluator(formulas, { scalars }));
   }
 
@@ -41,20 +47,35 @@ export class GpuEngine {
     return this.gpu.inTurn(() => {
       checkAttached(call.inputs);
       const { inputs, scalars } = layOutInputs(call, this.#strideSlots);
-      return execute(this.gpu, this.#planFor(scalars, inputs), { scalars, inputs, deliveries, isTimed });
+      return execute(this.gpu, ...this.#choose({ scalars, inputs, deliveries, isTimed }));
     });
   }
 
-  #planFor(scalars: readonly number[], inputs: readonly Input[]): LoadedPlan {
-    const { formulas, fits } = this.#load("fast", false).plan;
+  #choose(call: DeviceCall): [LoadedPlan, DeviceCall] {
+    const { scalars, inputs } = call;
+    const { formulas, fits } = this.#plan("fast", false);
     const variant = formulaEvaluator(formulas, { scalars })(fits) ? "fast" : "general";
-    const { plan } = this.#load(variant, false);
-    const evaluate = formulaEvaluator(plan.formulas, { scalars });
-    const longest = Math.max(...plan.memories.map((memory) => bufferBytesOf(memory, inputs, evaluate)));
-    return this.#load(variant, longest > this.gpu.facts.bindingBytes);
+    const plain = this.#plan(variant, false);
+    const evaluate = formulaEvaluator(plain.formulas, { scalars });
+    const lengths = plain.memories.map((memory) => bufferBytesOf(memory, inputs, evaluate));
+    const loaded = this.#load(Math.max(...lengths) > this.gpu.facts.bindingBytes ? this.#plan(variant, true) : plain);
+
+    const outputBytes = lengths.reduce(
+      (total, bytes, at) => total + (plain.memories[at].kind === "output" ? bytes : 0),
+      0,
+    );
+    const mayBeCropped = (input: Input): boolean =>
+      "fill" in input && input.rows * input.rowBytes > Math.max(LEAST_CROPPED_BYTES, CROPPED_RATIO * outputBytes);
+    if (!inputs.some(mayBeCropped)) return [loaded, call];
+    const reaches = reachesOf(this.#plan(variant, true), scalars);
+    return [loaded, { ...call, inputs: inputs.map((input, number) => narrowed(input, reaches.get(number))) }];
   }
 
-  #load(...key: Parameters<Planner>): LoadedPlan {
-    return getOrInsert(this.#plans, key.join(), () => new LoadedPlan(this.gpu, this.#planner(...key)));
+  #plan(...key: Parameters<Planner>): GpuPlan {
+    return getOrInsert(this.#plans, key.join(), () => this.#planner(...key));
+  }
+
+  #load(plan: GpuPlan): LoadedPlan {
+    return getOrInsert(this.#loaded, plan, () => new LoadedPlan(this.gpu, plan));
   }
 }

@@ -6,12 +6,13 @@ import type { InputTree } from "../../base/signature.ts";
 import type { Call } from "../engine.ts";
 import type { Driver } from "./driver.ts";
 import { holdingOf } from "./resident.ts";
-import { bytesOf, type Rows, upload } from "./rows.ts";
+import { bytesOf, EVERYTHING, type Reach, type Rows, upload } from "./rows.ts";
 
 /** Texels are copied fastest to rows that lie a multiple of this many bytes apart. */
 const TEXTURE_ROW_BYTES = 256;
 
-export type Input = Rows & ({ readonly buffer: unknown } | { fill(driver: Driver, buffer: unknown): void });
+export type Input = Rows &
+  ({ readonly buffer: unknown } | { fill(driver: Driver, buffer: unknown, reach?: Reach): void });
 
 /** The slot of each buffer's stride. An array has none. */
 export function strideSlotsOf(input: InputTree, slots = new Map<number, number>()): ReadonlyMap<number, number> {
@@ -44,9 +45,14 @@ function layOut(samples: Samples, hostStride: number): Input {
   const rows = Math.ceil(samples.byteLength / hostStride);
   const rowBytes = samples.byteLength - (rows - 1) * hostStride;
   const shape = { rows, rowBytes, strideBytes: roundUp(rowBytes, holding ? TEXTURE_ROW_BYTES : WORD_BYTES) };
-  const fill = (driver: Driver, buffer: unknown): void =>
+  const fill = (driver: Driver, buffer: unknown, reach = EVERYTHING): void =>
     holding
       ? driver.copyTexels("to buffer", holding.texture, buffer, shape.strideBytes)
-      : upload(driver, bytesOf(samples), hostStride, { ...shape, buffer });
+      : upload(driver, bytesOf(samples), hostStride, { ...shape, buffer }, reach);
   return { ...shape, fill };
+}
+
+/** The same input, of which only `reach` need be uploaded. */
+export function narrowed(input: Input, reach: Reach | undefined): Input {
+  return "fill" in input ? { ...input, fill: (driver, buffer) => input.fill(driver, buffer, reach) } : input;
 }

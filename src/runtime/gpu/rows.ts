@@ -13,6 +13,14 @@ export interface DeviceRows extends Rows {
   readonly buffer: unknown;
 }
 
+/** Some bytes of a device's buffer, from the start of a word. */
+export interface Reach {
+  readonly start: number;
+  readonly end: number;
+}
+
+export const EVERYTHING: Reach = { start: 0, end: Infinity };
+
 export function bytesOf({ buffer, byteOffset, byteLength }: Samples): Uint8Array {
   return new Uint8Array(buffer, byteOffset, byteLength);
 }
@@ -32,12 +40,20 @@ function copyRows(
     to.set(from.subarray(row * fromStride, row * fromStride + rowBytes), row * toStride);
 }
 
-/** What lies between the host's rows stays behind. */
-export function upload(driver: Driver, from: Uint8Array, hostStride: number, to: DeviceRows): void {
-  const isAlike = to.rows === 1 || hostStride === to.strideBytes;
-  const bytes = isAlike ? from : new Uint8Array(spanOf(to));
-  if (!isAlike) copyRows(to, from, hostStride, bytes, to.strideBytes);
-  driver.write(to.buffer, 0, bytes);
+/** What lies between the host's rows stays behind, and so does what lies beyond `reach`. */
+export function upload(driver: Driver, from: Uint8Array, hostStride: number, to: DeviceRows, reach: Reach): void {
+  const { buffer, strideBytes } = to;
+  const end = Math.min(reach.end, spanOf(to));
+  if (end <= reach.start) return;
+  if (to.rows === 1 || hostStride === strideBytes) {
+    driver.write(buffer, reach.start, from.subarray(reach.start, end));
+    return;
+  }
+  const firstRow = Math.floor(reach.start / strideBytes);
+  const part = { ...to, rows: Math.ceil(end / strideBytes) - firstRow };
+  const packed = new Uint8Array(spanOf(part));
+  copyRows(part, from.subarray(firstRow * hostStride), hostStride, packed, strideBytes);
+  driver.write(buffer, firstRow * strideBytes, packed);
 }
 
 /** Fills `to` densely. Call what this returns once the driver has finished. */

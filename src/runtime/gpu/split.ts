@@ -3,6 +3,10 @@ import type { FormulaInputs } from "../../base/gpu-formulas.ts";
 
 export type Box = NonNullable<FormulaInputs["box"]>;
 
+export function wholeOf(grid: readonly number[]): Box {
+  return { first: grid.map(() => 0), last: grid.map((count) => count - 1) };
+}
+
 export function extentsOf({ first, last }: Box): number[] {
   return first.map((start, axis) => last[axis] - start + 1);
 }
@@ -20,7 +24,7 @@ function cut({ first, last }: Box, axis: number, count: number): [Box, Box] {
  */
 export function splitGrid(grid: readonly number[], groups: number, excess: (box: Box) => number): Box[] | undefined {
   const boxes: Box[] = [];
-  const pending: Box[] = [{ first: grid.map(() => 0), last: grid.map((count) => count - 1) }];
+  const pending: Box[] = [wholeOf(grid)];
   for (let box = pending.pop(); box; box = pending.pop()) {
     const extents = extentsOf(box);
     const longAxis = extents.findIndex((extent) => extent > groups);

@@ -29,7 +29,7 @@ export async function openWebGpu(): Promise<WebGpuDriver> {
   const { limits, features } = device;
   const { vendor, architecture, device: model, description } = adapter.info;
   return new WebGpuDriver(device, {
-    name: [vendor, architecture, model, description].filter(Boolean).join(", "),
+    name: description || [vendor, architecture, model].filter(Boolean).join(", "),
     capabilities: {
       workgroupSize: Math.min(limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX),
       workgroupBytes: limits.maxComputeWorkgroupStorageSize,
