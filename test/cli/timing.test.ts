@@ -51,8 +51,9 @@ test.each(["auto", "wasm"])("profile finds time and memory by stage on %s", (tar
 });
 
 test.each(GPU_TARGETS)("profile finds time by kernel on %s", (target) => {
-  const output = outputOf("profile", example("equalize"), "--size", "200x100", "--target", target, ...BRIEFLY);
-  expect(output).toMatch(/^output_\w+ +[\d.]+ ms +[\d.]+%$/m);
+  // Dawn prints warnings of its own.
+  const { stdout } = calotype("profile", example("equalize"), "--size", "200x100", "--target", target, ...BRIEFLY);
+  expect(stdout).toMatch(/^output_\w+ +[\d.]+ ms +[\d.]+%$/m);
 });
 
 test("tune saves a schedule that run and bench take", async () => {

@@ -1,4 +1,5 @@
 import { describe, test } from "vitest";
+import { BASELINE_GPU } from "../../src/base/gpu-capabilities.ts";
 import { GPU_TARGETS } from "../support/gpu.ts";
 import { expectNear } from "../support/images.ts";
 import { testTools } from "../support/native.ts";
@@ -13,7 +14,7 @@ const seeds = Array.from({ length: (last ?? first) - first + 1 }, (_, index) => 
 describe.skipIf(GPU_TARGETS.length === 0)("on each GPU target", () => {
   test.each(seeds)("random pipeline %i agrees with the interpreter", { timeout: 240_000 }, async (seed) => {
     for (const target of GPU_TARGETS) {
-      const { gpu, compile } = await deviceWith(target);
+      const { gpu, compile } = await deviceWith(target, seed % 4 === 3 ? { capabilities: BASELINE_GPU } : {});
       const pipeline = randomPipeline(seed, {
         complexity: seed % 6,
         without: gpu.facts.capabilities.f64 ? [] : ["f64"],
