@@ -64,7 +64,6 @@ export const exact = {
     const steps = func((x, y) => collatzSteps(word(x, y)));
     return [
       (x, y) => (word(x, y) > 0 ? steps(x, y) : -1),
-      (x, y) => escapeTime(f64(x) / 32 - 2, f64(y) / 16 - 0.5, 9 * three),
       (x, y) => search(lut, grey(x, y)),
       (x, y) => greatestDivisor(word(x, y), grey(x, y)) + modularPower(grey(x, y), word(x, y)),
       (x) => {
@@ -74,6 +73,7 @@ export const exact = {
       },
     ];
   }),
+  "a loop in f64": formulas(({ three }) => [(x, y) => escapeTime(f64(x) / 32 - 2, f64(y) / 16 - 0.5, 9 * three)]),
   "nested loops and jumps": formulas(({ grey, three }) => [
     (x, y) => {
       let [total, count] = [0, 0];
@@ -130,8 +130,11 @@ export const exact = {
     },
   ]),
   tables: program(({ grey, out }) => [
-    out(f64, (x, y) => SQUARES[grey(x, y)] + [2 ** 40, -5, 2 ** 52, 3, 4][grey(x, y) % 5]),
+    out(f64, (x, y) => SQUARES[grey(x, y)] + [2 ** 30, -5, 2 ** 22, 3, 4][grey(x, y) % 5]),
     out(u8, (x, y) => PALETTE[grey(x, y) >> 4], 3),
+  ]),
+  "a table of integers that is held in f64": formulas(({ grey }) => [
+    (x, y) => SQUARES[grey(x, y)] + [2 ** 40, -5, 2 ** 52, 3, 4][grey(x, y) % 5],
   ]),
   "reads in branches not taken": formulas(({ grey, int, lut, zero }) => {
     const mapped = func((x, y) => lut(grey(x, y)));

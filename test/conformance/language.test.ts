@@ -23,6 +23,8 @@ const WILD = [NaN, Infinity, -Infinity, 0, -0, 0.5, 1.5, 2.5, -0.5, -1, 254.5, 6
 
 /** A GPU may take any f32 below this for 0. */
 const LEAST_NORMAL = 2 ** -126;
+/** The last is small, yet its lowest bit is not that small. */
+const WILD_ON_GPU = WILD.with(-1, 1e-30);
 
 const plain = (file) => plainModule(new URL(file, import.meta.url));
 const { inputs } = plain("inputs.js").program(() => undefined);
@@ -97,7 +99,7 @@ for (const [file, programs] of Object.entries({ "numbers.js": numbers, "code.js"
       };
       test(name, { timeout: 60_000 }, () => check(TARGETS, WILD, 0));
       test.each(GPU_TARGETS)(`${name}, on %s`, { timeout: 120_000 }, async (target) => {
-        const checking = check([target], WILD.with(-1, 1e-37), LEAST_NORMAL);
+        const checking = check([target], WILD_ON_GPU, LEAST_NORMAL);
         if (!name.endsWith("in f64") || (await capabilitiesOf(target)).f64) await checking;
         else await expect(checking).rejects.toThrow(/has no f64.*choose a CPU target/s);
       });
