@@ -31,8 +31,8 @@ export function isTooWide({ type, range }: Expr): boolean {
 
 /**
  * Refuses or checks each integer operation whose result may not fit 64 bits. A checked `a * b` becomes
- * `within(|f64(a) * f64(b)| <= TRUSTED ? a * b : TRUSTED)`, so the product may be computed modulo 2⁶⁴. A target
- * without f64 estimates in f32.
+ * `within(|f64(a) * f64(b)| <= TRUSTED ? a * b : TRUSTED)`, so the product may be computed modulo 2⁶⁴. GPUs
+ * estimate in f32.
  */
 export function checkOverflow(graph: Graph, variant: Variant, real: RealType = "f64"): Graph {
   const replaced = new Map<Stage, Stage>();

@@ -109,7 +109,7 @@ function optimizeForGpu(
 ): Optimized {
   const pruned = pruneComponents(traced);
   const loosened = liberties.reproducible ? pruned : multiplyByReciprocals(pruned);
-  const prepared = prepareVariant(stageImages(loosened, isPlane, STAGED_INPUT), variant, device.f64 ? "f64" : "f32");
+  const prepared = prepareVariant(stageImages(loosened, isPlane, STAGED_INPUT), variant, "f32");
   const passes: Record<string, (graph: Graph) => Graph> = {
     "fix the maths": (graph) => referenceGraph(graph, liberties),
     "re-roll channels": rerollChannels,

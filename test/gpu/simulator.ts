@@ -1,7 +1,10 @@
-import { compileOn } from "../../src/api/gpu-backend.ts";
 import { BASELINE_GPU } from "../../src/base/gpu-capabilities.ts";
 import { roundToEven } from "../../src/base/meaning.ts";
+import { compileToGpu } from "../../src/compiler/gpu.ts";
+import { validateGraph } from "../../src/ir/validate.ts";
+import { GpuEngine } from "../../src/runtime/gpu/engine.ts";
 import { Gpu } from "../../src/runtime/gpu/gpu.ts";
+import { createGpuRunner } from "../../src/runtime/gpu/runner.ts";
 
 // A GPU in JavaScript, for what a real driver cannot tell: it counts loads, and stops at a race, a stray index or a
 // read of workgroup memory that nothing wrote. Whatever a kernel's contract leaves open gives junk.
@@ -267,9 +270,22 @@ function runWorkgroup(invocations, now, firstId) {
   }
 }
 
-/** Compiles a traced pipeline for a simulated device with these capabilities and limits. `run.log` fills as it runs. */
-export async function simulate(traced, { reproducible = false, ...device } = {}) {
+/**
+ * Compiles a traced pipeline for a simulated device with these capabilities and limits, or `onlyGeneral`ly.
+ * `run.log` fills as it runs.
+ */
+export async function simulate({ graph, signature }, { reproducible = false, onlyGeneral = false, ...device } = {}) {
   const driver = new SimulatedDriver(device);
-  const run = await compileOn(new Gpu(driver, (kernel) => kernel), { tolerance: 0, ...traced }, { reproducible });
+  const observe = (pass, result) => validateGraph(result, pass);
+  const plan = (variant, windows) =>
+    compileToGpu(
+      graph,
+      signature,
+      { reproducible, tolerance: 0 },
+      onlyGeneral ? "general" : variant,
+      driver.device.capabilities,
+      { windows, observe },
+    );
+  const run = createGpuRunner(signature, await GpuEngine.create(new Gpu(driver, (kernel) => kernel), signature, plan));
   return Object.assign((args) => run(args), { log: driver.log });
 }

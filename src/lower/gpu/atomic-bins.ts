@@ -4,7 +4,15 @@ import { MAX_ELEMENTS } from "../../base/limits.ts";
 import { add, constant, eq, int, not, toInt } from "../../ir/build.ts";
 import type { Expr } from "../../ir/expr.ts";
 import type { Scatter, Span } from "../../ir/graph.ts";
-import { block, branch, type Statement, type Store } from "../../ir/statement.ts";
+import {
+  block,
+  branch,
+  expressionsOf,
+  rewriteStatement,
+  type Statement,
+  type Store,
+  statementsIn,
+} from "../../ir/statement.ts";
 import { cut } from "../../rewrite/pieces.ts";
 import { lengthOf } from "../../rewrite/reductions.ts";
 import type { StageSchedule } from "../../schedule/schedule.ts";
@@ -13,6 +21,7 @@ import type { LoopNest } from "../loops.ts";
 import type { Memory } from "../memory.ts";
 import { type Allocation, allocate, allocationFor, loadFrom, type Storage, storeTo } from "../storage.ts";
 import { loopsOver, spanFrom } from "./loops.ts";
+import { inRuns } from "./runs.ts";
 
 const [ROWS_PER_TEAM, STEPS_PER_TEAM, BINS_PER_TEAM] = [8, 8192, 1024];
 /** A span that may be longer than this can keep a workgroup busy. */
@@ -44,7 +53,13 @@ export function fillBinsAtomically(
     const step = block(
       stage.values.map((value, component) => addTo(storage, component, stage.at.map(flatten), flatten(value))),
     );
-    return loopsOver("thread", [rows ? lanes : piece], loopsOver("serial", rows ? [piece, ...rest] : rest, step));
+    const stretches = inRuns(rows ? lanes : piece, statementsIn(step).flatMap(expressionsOf)).map(
+      ({ span, places }) => {
+        const steps = block(places.map((place) => rewriteStatement(step, place)));
+        return loopsOver("thread", [span], loopsOver("serial", rows ? [piece, ...rest] : rest, steps));
+      },
+    );
+    return block(stretches);
   };
 
   let band = walk(bins);

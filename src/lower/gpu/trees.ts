@@ -6,10 +6,11 @@ import { rangeOfSum } from "../../ir/range-rules.ts";
 import { type Allocate, block, rewriteStatement, type Statement, type Store, storesIn } from "../../ir/statement.ts";
 import { hasReduction, nodesOf, rewriter, substituter } from "../../ir/traverse.ts";
 import { isReal } from "../../ir/types.ts";
-import { reduceOver, termsOf } from "../../rewrite/reductions.ts";
+import { reduceOver, spanOf, termsOf } from "../../rewrite/reductions.ts";
 import type { Team } from "../../schedule/schedule.ts";
 import { simplify } from "../../simplify/simplify.ts";
 import { eachInvocation, spanFrom } from "./loops.ts";
+import { inRuns } from "./runs.ts";
 
 /** How many values one invocation combines at each level of a tree. */
 const FAN_IN = 16;
@@ -86,17 +87,18 @@ function slotsFor({ reducer, args: [from, to] }: Reduce, { type, range }: Expr, 
 
 /** One invocation's part of a reduction. */
 function shareOf(reduction: Reduce, lane: Expr, invocations: number): Expr[] {
-  const [from, to] = reduction.args;
-  const count = simplify(max(div(add(sub(sub(to, from), lane), invocations - 1), invocations), 0));
-  const turns = spanFrom(`${reduction.variable.name}.turn`, int(0), count);
-  const { range } = reduction.variable;
-  const position = clamp(add(from, add(mul(turns.variable, invocations), lane)), range.min, range.max);
-  const place = substituter(new Map([[reduction.variable, simplify(position)]]));
-  return reduceOver(
-    reduction.reducer,
-    turns,
-    termsOf(reduction).map((term) => simplify(place(term))),
-  );
+  const [{ reducer }, terms] = [reduction, termsOf(reduction)];
+  const merge = (a: readonly Expr[], b: readonly Expr[]): Expr[] =>
+    a.map((each, index) => apply(reducer, [each, b[index]]));
+  const parts = inRuns(spanOf(reduction), terms).map(({ span: { variable: walker, from, to }, places }) => {
+    const count = simplify(max(div(add(sub(sub(to, from), lane), invocations - 1), invocations), 0));
+    const turns = spanFrom(`${walker.name}.turn`, int(0), count);
+    const position = clamp(add(from, add(mul(turns.variable, invocations), lane)), walker.range.min, walker.range.max);
+    const atTurn = substituter(new Map([[walker, simplify(position)]]));
+    const step = places.map((place) => terms.map((term) => simplify(atTurn(place(term))))).reduce(merge);
+    return reduceOver(reducer, turns, step);
+  });
+  return parts.reduce(merge);
 }
 
 function combined(reducer: Reducer, slots: readonly Slots[], indices: readonly Expr[]): Expr[] {

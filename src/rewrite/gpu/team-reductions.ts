@@ -2,8 +2,8 @@ import { isAccess } from "../../analyze/cost.ts";
 import { call } from "../../ir/build.ts";
 import type { Expr, Reduce } from "../../ir/expr.ts";
 import type { Func, Graph, Span, Stage } from "../../ir/graph.ts";
-import { extractStage, mapRoots, mapStages, stageNamer } from "../../ir/stages.ts";
-import { finder, nodesOf, reductionRewriter, uses } from "../../ir/traverse.ts";
+import { extractStage, mapRoots, mapStages, rootsOf, stageNamer } from "../../ir/stages.ts";
+import { finder, hasReduction, nodesOf, reductionRewriter, uses } from "../../ir/traverse.ts";
 import { cut, isSide, pointsOf } from "../pieces.ts";
 import { lengthOf, nestOf, reduceOver, stepOf } from "../reductions.ts";
 
@@ -23,19 +23,33 @@ const isImageSide = (span: Span): boolean => isSide(span) && [span.from, span.to
  */
 export function splitForTeams(graph: Graph): Graph {
   const nameFor = stageNamer(graph);
-  return mapStages(graph, (stage) =>
-    mapRoots(
+  return mapStages(graph, (stage) => {
+    const nests = nodesOf(rootsOf(stage), hasReduction).flatMap((node) =>
+      node.op === "reduce" ? [nestOf(node).spans] : [],
+    );
+    const nested = new Set(nests.flatMap((spans) => spans.slice(1).map(({ variable }) => variable)));
+    // A reduction along a row may lie deep inside one down the image.
+    const axes = new Set([
+      ...stage.variables,
+      ...nests
+        .flat()
+        .filter(isImageSide)
+        .map(({ variable }) => variable),
+    ]);
+    const isWhole = (outer: Reduce): boolean =>
+      !nested.has(outer.variable) && outer.free.every((each) => axes.has(each));
+    return mapRoots(
       stage,
-      reductionRewriter((outer) => split(outer, stage, nameFor)),
-    ),
-  );
+      reductionRewriter((outer) => (isWhole(outer) ? split(outer, stage, nameFor) : undefined)),
+    );
+  });
 }
 
 function split(outer: Reduce, stage: Stage, nameFor: (wanted: string) => string): Expr[] | undefined {
   const { reducer, free } = outer;
   const { spans, terms } = nestOf(outer);
   const count = spans.reduce((total, span) => total * lengthOf(span), 1);
-  if (count <= MOST_LONE_TERMS || !free.every((each) => stage.variables.includes(each))) return undefined;
+  if (count <= MOST_LONE_TERMS) return undefined;
 
   const byStep = spans.toSorted((a, b) => stepOf(a.variable, terms) - stepOf(b.variable, terms));
   const sides = byStep.filter(isSide);

@@ -73,8 +73,12 @@ export function scheduleForGpu(
   const overrule: Overrule = (stage, reuse) => {
     // Inlined, an f64 may turn out to be one that the host can compute.
     if (unfused.has(stage.name) || (!device.f64 && stage.values.some(({ type }) => type === "f64"))) return "inline";
-    const isFromInputs = producersOf(stage).length === 0 && stage.values.some(readsMemory) && storing !== "textures";
-    const isCheap = (reuse - 1) * typical(costOf(stage)) <= TRAFFIC_WEIGHT * bytesPerPoint(stage);
+    const isFromInputs =
+      producersOf(stage).every(({ variables }) => variables.length < stage.variables.length) &&
+      stage.values.some(readsMemory) &&
+      storing !== "textures";
+    // An invocation's own points share about half of what they recompute.
+    const isCheap = (reuse / 2) * typical(costOf(stage)) <= TRAFFIC_WEIGHT * bytesPerPoint(stage);
     if (isStagedInput(stage) || (isFromInputs && isCheap)) light.add(stage.name);
     return isStagedInput(stage) ? (reuse > MOST_DIRECT_READS ? "store" : "inline") : undefined;
   };
