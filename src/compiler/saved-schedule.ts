@@ -23,6 +23,7 @@ const split = v.strictObject({
   inner: name,
   factor: whole(1, 2 ** 30),
   least: v.optional(whole(1, 2 ** 30)),
+  within: v.optional(name),
   piecesPerThread: v.optional(whole(1, 1024)),
 });
 const fuse = v.strictObject({ fuse: v.pipe(v.strictTuple([name, name]), v.readonly()), into: name });

@@ -63,8 +63,11 @@ export function loopNestOf(stage: Stage, { steps, loops }: StageSchedule, box: B
 
   const lengthOf = (name: string): Expr => simplify(max(sub(extentFor(name).to, extentFor(name).from), 1));
 
-  const factorOf = ({ split, factor, piecesPerThread }: Split): Expr =>
-    piecesPerThread ? max(divideUp(lengthOf(split), mul(threads, piecesPerThread)), factor) : int(factor);
+  const factorOf = ({ split, factor, piecesPerThread, within }: Split): Expr => {
+    if (!piecesPerThread) return int(factor);
+    const pieces = mul(threads, piecesPerThread);
+    return max(divideUp(lengthOf(split), within === undefined ? pieces : divideUp(pieces, lengthOf(within))), factor);
+  };
 
   const startOf = (step: Split): Expr => add(extentFor(step.split).from, mul(valueFor(step.outer), factorOf(step)));
 

@@ -69,11 +69,16 @@ class Version {
   }
 
   #run(call: Call, outputs: readonly Samples[], work: number): Promise<void> | undefined {
-    const threads = this.#forecast.threadsFor(work, this.#threadLimit);
+    const threads = this.#forecast.threadsFor(work, this.#threadLimit, performance.now());
     if (this.#forecast.isLong(work, threads)) {
       return inTurn(async () => {
         checkAttached([...call.inputs, ...outputs]);
-        this.#forecast.record(work, threads, await this.executable.runElsewhere(call, outputs, threads));
+        this.#forecast.record(
+          work,
+          threads,
+          await this.executable.runElsewhere(call, outputs, threads),
+          performance.now(),
+        );
       });
     }
     this.#runSync(call, outputs, work);
@@ -81,7 +86,7 @@ class Version {
   }
 
   #runSync(call: Call, outputs: readonly Samples[], work: number): void {
-    const threads = this.#forecast.threadsFor(work, this.#threadLimit);
-    this.#forecast.record(work, threads, this.executable.runHere(call, outputs, threads));
+    const threads = this.#forecast.threadsFor(work, this.#threadLimit, performance.now());
+    this.#forecast.record(work, threads, this.executable.runHere(call, outputs, threads), performance.now());
   }
 }

@@ -3,12 +3,14 @@ import type { Graph, Stage } from "../ir/graph.ts";
 import { producersOf, stagesOf } from "../ir/stages.ts";
 import {
   axisNames,
+  type Fuse,
   isSameLevel,
   type Level,
   type LoopSchedule,
   levelsAround,
   loopedRank,
   type Schedule,
+  type Split,
   type StageSchedule,
   stageScheduleOf,
 } from "./schedule.ts";
@@ -68,6 +70,10 @@ function checkLoops(stage: Stage, { steps, loops, storage, fold }: StageSchedule
     }
     if ("split" in step && !(Number.isInteger(step.factor) && step.factor > 0))
       refuseSchedule(stage, "a factor is a whole number");
+    const isEarlier = (other: Split | Fuse, at: number): boolean =>
+      at < steps.indexOf(step) && "split" in other && "split" in step && other.outer === step.within;
+    if ("split" in step && step.within !== undefined && !steps.some(isEarlier))
+      refuseSchedule(stage, `${step.within} is no earlier split's outer loop`);
     if ("split" in step && step.least && stage.kind !== "func")
       refuseSchedule(stage, "only a func's pieces may overlap");
   }

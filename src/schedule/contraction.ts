@@ -48,6 +48,8 @@ const TILE_VECTORS = 2;
 const OPERAND_REGISTERS = 4;
 const TALLEST_TILE = 8;
 const TILES_PER_PANEL = 4;
+const SHORTEST_BAND = 48;
+const BLOCK = "panel#band";
 
 /**
  * Computes a tile of rows by vectors in registers. An input that the rows share, and whose own rows lie far apart,
@@ -78,7 +80,7 @@ export function scheduleContraction(
     const size = { factor: outer.length > 0 ? 1 : 4 * height, piecesPerThread: PIECES_PER_THREAD };
     return { wrappers: [], stages: { [stage.name]: cut(tiled, tiled.loops[0].name, "parallel", size) } };
   }
-  const level = { stage: stage.name, loop: outerName(names[along]) };
+  const level = { stage: stage.name, loop: BLOCK };
   const wrappers = sparse.map(({ buffer }) => ({
     name: nameFor(`${buffer.name}.panel`),
     of: { input: buffer.name },
@@ -88,7 +90,15 @@ export function scheduleContraction(
     wrappers[index].name,
     panelOf(load, stage.variables[along], lanes, level),
   ]);
-  const entry = cut(tiled, names[along], "parallel", { factor: TILES_PER_PANEL * lanes });
+  const [columns, bands] = [along, rows].map((axis) => outerName(names[axis]));
+  const paneled = cut(tiled, names[along], "serial", { factor: TILES_PER_PANEL * lanes });
+  // Where there are fewer panels than threads, each thread copies one for its own band of rows.
+  const banded = cut(paneled, names[rows], "serial", { factor: SHORTEST_BAND, piecesPerThread: 1, within: columns });
+  const entry: StageSchedule = {
+    ...banded,
+    steps: [...banded.steps, { fuse: [columns, bands], into: BLOCK }],
+    loops: [{ name: BLOCK, kind: "parallel" }, ...banded.loops.slice(2)],
+  };
   return { wrappers, stages: Object.fromEntries([...panels, [stage.name, entry]]) };
 }
 

@@ -29,7 +29,7 @@ export function cut(
   entry: StageSchedule,
   name: string,
   kind: "serial" | "parallel",
-  size: Pick<Split, "factor" | "piecesPerThread" | "least">,
+  size: Pick<Split, "factor" | "piecesPerThread" | "least" | "within">,
 ): StageSchedule {
   const [outer, inner] = [outerName(name), innerName(name)];
   const loops = entry.loops.map((loop) => (loop.name === name ? { ...loop, name: inner } : loop));

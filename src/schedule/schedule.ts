@@ -65,6 +65,8 @@ export interface Split {
   readonly factor: number;
   /** Raises the factor at run time, so that each thread gets at most this many pieces. */
   readonly piecesPerThread?: number;
+  /** Another split's outer loop, each step of which is cut up by this one. Its steps count among those pieces. */
+  readonly within?: string;
   /** A func's last piece starts earlier if it would be shorter than this, so that it still holds a vector. */
   readonly least?: number;
   /**
