@@ -28,10 +28,10 @@ export function localStatements(root: Statement, directly = false): Statement[] 
   return all;
 }
 
-/** The statements that a loop's body usually runs, apart from inner loops. What they do not change is hoisted. */
-export function usualStatements(body: Statement): Statement[] {
+/** The statements that are safe whenever a loop's body runs, apart from inner loops. What they do not change is hoisted. */
+export function hoistableStatements(body: Statement): Statement[] {
   return localStatements(body, true).flatMap((each) =>
-    each.kind === "if" && each.isRare ? [each, ...usualStatements(each.otherwise)] : each,
+    each.kind === "if" && each.isRare ? [each, ...hoistableStatements(each.body)] : each,
   );
 }
 

@@ -32,7 +32,7 @@ export interface If {
   readonly test: Expr;
   readonly body: Statement;
   readonly otherwise: Statement;
-  /** Whether `body` is a seldom-needed version of `otherwise`, whose loads are safe whatever the test says. */
+  /** Whether `body` is a slower version of `otherwise` that is seldom needed, and is right whatever the test says. */
   readonly isRare?: boolean;
 }
 

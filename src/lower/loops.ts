@@ -98,7 +98,7 @@ export function loopNestOf(stage: Stage, { steps, loops }: StageSchedule, box: B
       if (!isNested(step)) return { from: int(0), to: factorOf(step) };
       const whole = extentFor(step.split);
       const limits = rangeOfExtent(whole);
-      const from = step.least ? max(min(startOf(step), sub(whole.to, step.least)), whole.from) : startOf(step);
+      const from = step.least ? min(startOf(step), max(sub(whole.to, step.least), whole.from)) : startOf(step);
       return { from, to: min(add(startOf(step), factorOf(step)), whole.to), limits };
     });
 

@@ -12,7 +12,6 @@ import { nestOf, reduceOver } from "./reductions.ts";
 const LIGHTEST_SHARED = 24;
 /** The stage has a plane for every other offset, and their rows must fit the cache. */
 const MOST_OFFSETS = 225;
-const ANY_COORDINATE = between(-(2 ** 40), 2 ** 40);
 
 /**
  * Bilateral filters and their kin weigh each neighbour by how much it differs from the centre, and the neighbour
@@ -31,6 +30,11 @@ export function shareMutualWeights(graph: Graph): Graph {
     );
     return [...halved.values()].some(Boolean) ? mapRoots(stage, replace) : stage;
   });
+}
+
+/** A coordinate that may lie up to a window further out. */
+function widened({ name, range }: Variable): Variable {
+  return variable(name, "int", between(range.min - MOST_OFFSETS, range.max + MOST_OFFSETS));
 }
 
 function reachOf({ from, to }: Span): number {
@@ -54,9 +58,10 @@ function halve(sum: Reduce, stage: Stage, name: () => string): Expr[] | undefine
   // These are the offsets that follow the centre, row by row.
   const place = add(index, (width + 1) / 2);
   const ahead = [div(place, width), sub(mod(place, width), (width - 1) / 2)];
-  const wide = axes.map((each) => variable(each.name, "int", ANY_COORDINATE));
+  const wide = axes.map(widened);
   const own = sum.free.map((each) => wide[axes.indexOf(each)] ?? each);
-  const values = weights.map((weight) => substitute(weight, [...axes, ...offsets], [...wide, ...ahead]));
+  const unfold = unfolder(offsets);
+  const values = weights.map((weight) => substitute(unfold(weight), [...axes, ...offsets], [...wide, ...ahead]));
   const shared = extractStage(name(), [...own, index], values);
   const termsAt = (offset: readonly Expr[], origin: readonly Expr[]): Expr[] => {
     const known = new Map<Expr, Expr>([
@@ -74,7 +79,6 @@ function halve(sum: Reduce, stage: Stage, name: () => string): Expr[] | undefine
     a.map((each, at) => apply(sum.reducer, [each, b[at]]));
   const half = { variable: index, from: int(0), to: int(count) };
   const around = join(reduceOver(sum.reducer, half, forwards), reduceOver(sum.reducer, half, backwards));
-  const unfold = unfolder(offsets);
   return join(
     around,
     terms.map((term) => simplify(substitute(unfold(term), offsets, [int(0), int(0)]))),
@@ -84,7 +88,7 @@ function halve(sum: Reduce, stage: Stage, name: () => string): Expr[] | undefine
 /** The largest costly parts of the terms that are the same from both ends of an offset, if there are any. */
 function mutualPartsOf(terms: readonly Expr[], axes: readonly Variable[], offsets: readonly Variable[]): Expr[][] {
   const unfold = unfolder(offsets);
-  const wide = axes.map((each) => variable(each.name, "int", ANY_COORDINATE));
+  const wide = axes.map(widened);
   const seenFrom = (origin: readonly Expr[], offset: readonly Expr[], node: Expr): Expr =>
     withOrderedGaps(simplify(substitute(unfold(node), [...axes, ...offsets], [...origin, ...offset])));
   const outside = new Set(terms.flatMap(({ free }) => free));

@@ -16,6 +16,9 @@ import { randomSchedule } from "../support/random-schedule.ts";
 const [first, last] = (process.env.SEEDS ?? "0-23").split("-").map(Number);
 const seeds = Array.from({ length: (last ?? first) - first + 1 }, (_, index) => first + index);
 
+// This one has a window that lies past its buffer, and does not change in its loop.
+if (!process.env.SEEDS) seeds.push(201);
+
 function sourceOf(pipeline, variant, processor, scheduleFor) {
   const full = nativeTarget(processor);
   const target = { ...full, idioms: { ...full.idioms, fma: undefined } };

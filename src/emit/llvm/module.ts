@@ -14,7 +14,14 @@ import {
 } from "../../ir/statement.ts";
 import { nodesOf } from "../../ir/traverse.ts";
 import { isReal } from "../../ir/types.ts";
-import { addressesWrittenBy, capturedBy, type Entries, localStatements, tasksIn, usualStatements } from "../outline.ts";
+import {
+  addressesWrittenBy,
+  capturedBy,
+  type Entries,
+  hoistableStatements,
+  localStatements,
+  tasksIn,
+} from "../outline.ts";
 import type { NativeTarget } from "./capabilities.ts";
 import { typeText } from "./nodes.ts";
 import { Selector } from "./select.ts";
@@ -165,7 +172,7 @@ function writeFunction(header: string, body: Statement, context: Context, task?:
     out.leave(`br i1 ${out.define(`icmp slt i64 ${from}, ${to}`)}, label %${start}, label %${after}`, start);
     held.scoped(() => {
       if (loop.mode === "parallel") return startTasks(loop, from, to, scratch);
-      out.hoist(usualStatements(loop.body).flatMap(rootsOf), written);
+      out.hoist(hoistableStatements(loop.body).flatMap(rootsOf), written);
       out.cycle([loop.variable], [from], (head, exit) => {
         write(loop.body, scratch);
         const next = out.define(`add nsw ${out.typed(loop.variable)}, ${loop.step}`);

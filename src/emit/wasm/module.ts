@@ -9,9 +9,9 @@ import {
   addressesWrittenBy,
   capturedBy,
   type Entries,
+  hoistableStatements,
   localStatements,
   tasksIn,
-  usualStatements,
 } from "../outline.ts";
 import { Encoder, encodeModule, type FunctionType, type WasmFunction } from "./encoder.ts";
 import { wasmTypeOf } from "./scalars.ts";
@@ -160,7 +160,7 @@ function writeFunction(name: string, source: For | { readonly body: Statement },
     out.op("local.get", from).op("local.get", to).op(`${type}.lt_s`).open("if");
     if (loop.mode === "parallel") startTasks(loop, from, to);
     else {
-      values.hoist(usualStatements(loop.body).flatMap(rootsOf), written);
+      values.hoist(hoistableStatements(loop.body).flatMap(rootsOf), written);
       out.open("loop").op("local.get", from);
       values.keep(loop.variable);
       write(loop.body);
