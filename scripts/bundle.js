@@ -31,6 +31,7 @@ const folder = process.argv[2] ?? "dist";
 await build({
   input: {
     index: "./src/index.ts",
+    vite: "./src/vite.ts",
     register: "./src/register.ts",
     "trace/hooks": "./src/trace/hooks.ts",
     "cli/main": "./src/cli/main.ts",

@@ -5,8 +5,8 @@ import mandelbrot from "../../examples/mandelbrot.ts";
 import { noBrowser } from "./chromium.ts";
 import { inBrowser } from "./page.ts";
 
-describe.skipIf(noBrowser)("in Chromium", { timeout: 120_000 }, () => {
-  const call = inBrowser(new URL("cpu.page.js", import.meta.url));
+describe.skipIf(noBrowser)("in Chromium, built by Vite", { timeout: 120_000 }, () => {
+  const call = inBrowser(new URL("cpu.page.js", import.meta.url), { isBundled: true });
 
   test("auto takes wasm, which gives what it gives in Node", async () => {
     const src = { data: Uint8Array.from({ length: 67 * 9 * 4 }, (_, at) => at * at), width: 67, height: 9 };

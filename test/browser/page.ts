@@ -1,10 +1,11 @@
 /** Runs modules of this repository in headless Chromium, against the package's browser build. */
 import { once } from "node:events";
-import { readFile, rm } from "node:fs/promises";
+import { cp, readFile, rm } from "node:fs/promises";
 import { createServer } from "node:http";
 import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
+import * as vite from "vite";
 import { afterAll, beforeAll } from "vitest";
 import { transform } from "../../src/transform/transform.ts";
 import { buildPackage, root } from "../cli/installation.ts";
@@ -37,11 +38,33 @@ async function serve(packageFolder, { url }, response) {
   return send("text/javascript", isBuilt ? text : (transform(text, file)?.code ?? text));
 }
 
+async function bundle(packageFolder, file) {
+  for (const part of ["tsconfig.json", "examples", file])
+    await cp(join(root, part), join(packageFolder, part), { recursive: true });
+  const { default: calotype } = await import(join(packageFolder, "dist/vite.js"));
+  const entry = { input: join(packageFolder, file), preserveEntrySignatures: "strict" };
+  const build = {
+    outDir: "dist/app",
+    modulePreload: false,
+    rolldownOptions: { ...entry, output: { entryFileNames: "main.js" } },
+  };
+  await vite.build({
+    root: packageFolder,
+    base: "/dist/app/",
+    configFile: false,
+    logLevel: "warn",
+    plugins: [calotype()],
+    build,
+  });
+}
+
 /**
  * Starts a browser for the enclosing suite. The function that this gives calls an export of `module` in a page, and
  * resolves to its result. Typed arrays pass both ways. `module` may import `calotype` and files of the repository.
+ * With `isBundled`, Vite first builds it as a user's application.
  */
-export function inBrowser(module: URL) {
+export function inBrowser(module: URL, { isBundled = false } = {}) {
+  const file = relative(root, fileURLToPath(module));
   let packageFolder: string;
   let browser: import("playwright-core").Browser;
   const server = createServer((request, response) =>
@@ -51,6 +74,7 @@ export function inBrowser(module: URL) {
 
   beforeAll(async () => {
     packageFolder = buildPackage();
+    if (isBundled) await bundle(packageFolder, file);
     await once(server.listen(0, "127.0.0.1"), "listening");
     // The browser brings its own Vulkan driver.
     const { VK_DRIVER_FILES, VK_ICD_FILENAMES, VK_INSTANCE_LAYERS, ...env } = process.env;
@@ -74,7 +98,7 @@ export function inBrowser(module: URL) {
     async (name, ...args) => {
       if (!pages.has(query)) pages.set(query, open(query));
       const page = await pages.get(query);
-      const path = `/${relative(root, fileURLToPath(module))}`;
+      const path = isBundled ? "/dist/app/main.js" : `/${file}`;
       // As text, since vitest would rewrite an import in a function.
       const exports = await page.evaluateHandle(`import(${JSON.stringify(path)})`);
       return exports.evaluate((module, [name, args]) => module[name](...args), [name, args]);

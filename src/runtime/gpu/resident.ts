@@ -58,10 +58,10 @@ export class ResidentResult {
 
   private constructor(standIn: Leaf) {
     this.#standIn = standIn;
-    // A later call with `into` may change a frame's colour space.
-    for (const key of Object.keys(standIn)) {
-      const get = (): unknown => structuredClone(Reflect.get(standIn, key));
-      if (key !== "data") Object.defineProperty(this, key, { get, enumerable: true });
+    for (const [key, value] of Object.entries(standIn)) {
+      // A later call with `into` may change a frame's colour space.
+      const field = typeof value === "object" ? { get: () => structuredClone(Reflect.get(standIn, key)) } : { value };
+      if (key !== "data") Object.defineProperty(this, key, { ...field, enumerable: true });
     }
   }
 
