@@ -57,7 +57,7 @@ function printTraffic({ resources }: Outlined, typical: Estimate): string {
   const moved = [...resources.bindings.values()].map(({ memory, access }) => ({
     memory,
     access,
-    bytes: typical(memory.words) * WORD_BYTES,
+    bytes: typical(memory.denseWords) * WORD_BYTES,
   }));
   const total = moved.reduce((sum, { bytes }) => sum + bytes, 0);
   const line = (bytes: number, what: string): string => `${bytes.toLocaleString("en-US").padStart(13)} ${what}`;

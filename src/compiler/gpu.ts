@@ -21,6 +21,7 @@ import { compareWithThresholds } from "../rewrite/gpu/thresholds.ts";
 import { nestLongWindows } from "../rewrite/long-windows.ts";
 import { orderReductions } from "../rewrite/order-reductions.ts";
 import { stageImages } from "../rewrite/planar-inputs.ts";
+import { splitScatters } from "../rewrite/private-bins.ts";
 import { pruneComponents } from "../rewrite/prune.ts";
 import { multiplyByReciprocals } from "../rewrite/reciprocals.ts";
 import { rerollChannels } from "../rewrite/reroll.ts";
@@ -117,6 +118,8 @@ function optimizeForGpu(
     "compare with thresholds": compareWithThresholds,
     "block scans": blockScans,
     "confine bin reads": confineBinReads,
+    // No GPU adds f64 atomically.
+    "split scatters": (graph) => splitScatters(graph, true, ({ values }) => values.some(({ type }) => type === "f64")),
     "order reductions": (graph) => orderReductions(graph, !liberties.reproducible),
     "split for teams": splitForTeams,
     "separate windows": separateWindows,

@@ -12,9 +12,15 @@ const PRIVATE_SETS = 16;
 const MOST_PRIVATE_BINS = 2 ** 16;
 
 /** A scatter over an image fills a set of bins for each band of rows, in parallel. Long f32 sums get f64 bins. */
-export function splitScatters(graph: Graph, mayReorder: boolean): Graph {
+export function splitScatters(
+  graph: Graph,
+  mayReorder: boolean,
+  wanted: (stage: Scatter) => boolean = () => true,
+): Graph {
   const nameFor = stageNamer(graph);
-  return mapStages(graph, (stage) => (stage.kind === "scatter" ? splitScatter(stage, mayReorder, nameFor) : stage));
+  return mapStages(graph, (stage) =>
+    stage.kind === "scatter" && wanted(stage) ? splitScatter(stage, mayReorder, nameFor) : stage,
+  );
 }
 
 function splitScatter(stage: Scatter, mayReorder: boolean, nameFor: (wanted: string) => string): Stage {

@@ -20,7 +20,7 @@ test.each(seeds)(
     const device = DEVICES[seed % DEVICES.length];
     const pipeline = randomPipeline(seed, { complexity: seed % 7, without: device.f64 ? [] : ["real"] });
     const run = await simulate(pipeline, { ...device, reproducible: true, onlyGeneral: seed % 5 === 0 });
-    for (const [index, size] of [undefined, [137, 19], [1, 1]].entries()) {
+    for (const [index, size] of [undefined, seed % 3 ? [137, 19] : [21, 75], [1, 1]].entries()) {
       const call = randomArguments(pipeline, seed + index, size);
       const [expected, { data }] = [interpretedOutput(pipeline, call), await run(call.args)];
       const wrong = expected.findIndex((value, at) => !Object.is(value, data[at]));

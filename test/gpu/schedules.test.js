@@ -23,8 +23,9 @@ import {
 import { describe, expect, test } from "vitest";
 import { BASELINE_GPU } from "../../src/base/gpu-capabilities.ts";
 import { explainForGpu } from "../../src/compiler/explain-gpu.ts";
+import { compileToGpu } from "../../src/compiler/gpu.ts";
 import { tracePipeline } from "../../src/language/trace-pipeline.ts";
-import { run as interpret } from "../language/support.ts";
+import { run as interpret, refusalOf } from "../language/support.ts";
 import { simulate } from "./simulator.ts";
 
 const noise = (Storage, length, peak) =>
@@ -90,6 +91,15 @@ test("a reduction over an image is shared out when its results follow an extent"
   expect(mostLoads).toBeLessThanOrEqual(40);
 });
 
+test("the mean of a million reals keeps its digits", { timeout: 30_000 }, async () => {
+  const mean = pipeline({ src: image(f32) }, ({ src }) =>
+    toArray(f32, [1], () => sum(everywhere(src), src) / (src.width * src.height)),
+  );
+  const run = await simulate(tracePipeline(mean));
+  const { data } = await run({ src: { data: new Float32Array(2 ** 20).fill(0.1), width: 1024, height: 1024 } });
+  expect(data[0]).toBeCloseTo(0.1, 6);
+});
+
 test("a reduction inside another's term is shared out", async () => {
   const brightestRow = pipeline({ src: image(u8, 3) }, ({ src }) =>
     toArray(u32, [1], () => maximum(range(src.height), (y) => 1 + sum(range(src.width), (x) => src(x, y, 1)))),
@@ -116,6 +126,15 @@ describe("a scatter over an image", { timeout: 30_000 }, () => {
     const { kernels, mostLoads } = await check(histogram(100, type, amount), args, {}, error);
     expect(kernels.some(({ shared }) => shared.some(({ atomic }) => atomic))).toBe(true);
     expect(mostLoads).toBeLessThanOrEqual(24);
+  });
+
+  test("adds f64 in bands of rows", async () => {
+    const { mostLoads } = await check(
+      histogram(10, f64, (v) => f64(v) / 8),
+      { src: picture(5, 320, Uint16Array, 1, 65536) },
+      { f64: true },
+    );
+    expect(mostLoads).toBeLessThan(5 * 320);
   });
 
   test("adds to device memory if its bins would not fit", async () => {
@@ -255,7 +274,39 @@ test("signatures name what a kernel captures, and names reach a shader only as h
   };
   const text = explained();
   expect(text).toMatch(/\+\d+ b32 \$grade\.gains\.1\n/);
+  expect(text).toMatch(/ 4,194,304 read from a/);
   expect(text).toMatch(/ 16 written to output\n/);
   expect(text.slice(text.indexOf("  WGSL"))).toMatch(/var<storage, read> a_fn_r\d: array<i32>; \/\/ a\?}\*\/\?\? fn\n/);
   expect(explained().match(/Kernel 1 of 1: \w+/)[0]).toBe(text.match(/Kernel 1 of 1: \w+/)[0]);
+});
+
+describe("an input in a texture", () => {
+  const resourcesFor = (src, define) => {
+    const { graph, signature } = tracePipeline(
+      pipeline({ src }, (inputs) => toImage(u8, [9, 9], (x, y) => define(inputs.src, x, y))),
+    );
+    const textures = new Map([[0, { format: "rgba8unorm", texel: "unorm8" }]]);
+    const { kernels } = compileToGpu(graph, signature, { reproducible: false, tolerance: 0 }, "fast", BASELINE_GPU, {
+      textures,
+    });
+    return kernels[0].signature.resources;
+  };
+
+  test.each([
+    ["repeat", ["repeat"]],
+    ["symmetric", ["symmetric"]],
+    ["mirror", []],
+  ])("leaves the edge rule %s to the samplers %j", (rule, edges) => {
+    const resources = resourcesFor(image(u8, 4), (src, x, y) => src.edge(rule)(x - 3, y - 3, 2));
+    expect(resources.flatMap(({ edge }) => edge ?? [])).toEqual(edges);
+  });
+
+  test.each([
+    ["texture-channels", image(u8, 5)],
+    ["texture-channels", array(u8, ["h", "w", "c"])],
+    ["texture-format", image(u16, 4)],
+  ])("is refused with %s if it cannot be one", (code, src) => {
+    const refusal = refusalOf(() => resourcesFor(src, (read, x, y) => read(x, y, 0)));
+    expect(refusal).toMatchObject({ code, message: expect.stringContaining("`src`") });
+  });
 });

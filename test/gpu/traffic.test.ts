@@ -31,7 +31,7 @@ test.each([
   ["unsharp", 3],
   ["harris", 2],
   ["develop", 3],
-  ["nv12_to_rgba", 1],
+  ["nv12_to_rgba", 6],
   ["rgb_to_i420", 3],
 ])(
   "%s moves at most 1.2 times its input and output, and fetches a word at most %i times",

@@ -19,6 +19,8 @@ export interface DeviceMemory {
   readonly kind: PlanMemory["kind"];
   /** The size of a buffer, or of a texture's contents. */
   readonly words: Expr;
+  /** The same, if its rows had no gaps. */
+  readonly denseWords: Expr;
   readonly texture?: Buffer["texture"];
   readonly sampledExtents?: readonly Expr[];
 }
@@ -79,6 +81,7 @@ export class Memories {
       name,
       kind: memory.kind,
       words,
+      denseWords: wordsFor(productOf(extents), element),
       texture,
       sampledExtents: texture?.edge && extents.slice(0, 2),
     });
@@ -99,11 +102,12 @@ export class Memories {
     const size = [this.#formulas.add(width), this.#formulas.add(height)] as const;
     const { name } = address;
     const number = this.list.push({ name, kind: "scratchTexture", texture, size }) - 1;
-    this.#byAddress.set(address, { number, name, kind: "scratchTexture", words: mul(mul(width, height), 4), texture });
+    const words = mul(mul(width, height), 4);
+    this.#byAddress.set(address, { number, name, kind: "scratchTexture", words, denseWords: words, texture });
   }
 
   addWords(name: string, words: Expr): DeviceMemory {
     const number = this.list.push({ name, kind: "scratch", bytes: this.#formulas.add(mul(words, WORD_BYTES)) }) - 1;
-    return { number, name, kind: "scratch", words };
+    return { number, name, kind: "scratch", words, denseWords: words };
   }
 }

@@ -44,7 +44,7 @@ export function bindResources(
     memory: memories.at(capture.variable) as DeviceMemory,
   }));
   const priorityOf = ({ memory }: (typeof captures)[number]): number =>
-    memory.kind === "output" ? Number.MAX_VALUE : typical(memory.words);
+    memory.kind === "output" ? Number.MAX_VALUE : typical(memory.denseWords);
   const buffers = captures.filter(({ memory }) => !memory.texture);
   const bundled =
     buffers.length > device.storageBuffers

@@ -14,7 +14,11 @@ import {
 } from "../../ir/statement.ts";
 import { holding, nodesOf, readsMemory, rewriter, substitute, uses } from "../../ir/traverse.ts";
 import { fromLinear, linearOf } from "../../simplify/linear.ts";
+import { largestDifference } from "../../simplify/prove.ts";
 import { simplify } from "../../simplify/simplify.ts";
+import { partitionInnermost } from "../partition.ts";
+
+const LONGEST_ROLLED = 64;
 
 const canonical = (index: Expr): Expr => fromLinear(linearOf(simplify(index)));
 
@@ -67,8 +71,13 @@ export function carryInRegisters(loop: For): Statement {
     .flatMap(({ earlier, later }) => [earlier, later])
     .reduce(
       (inner: Statement, register) => ({ ...register, body: inner }),
-      block([...start, { ...loop, body: stepped }]),
+      block([...start, unrolled({ ...loop, body: stepped })]),
     );
+}
+
+/** Several steps in a row let their loads be in flight together. */
+function unrolled(loop: For): Statement {
+  return largestDifference(loop.to, loop.from) > LONGEST_ROLLED ? partitionInnermost(loop) : loop;
 }
 
 type Register = Omit<Allocate, "body">;

@@ -26,6 +26,8 @@ export interface Shape {
 }
 
 const LONGEST_RUN = 4;
+/** Runs of whole words put neighbours' stores apart, which pays only where they share more narrow loads than this. */
+const MOST_LONE_TAPS = 4;
 const TALLEST = 4;
 const REGISTER_TILE = [4, 8];
 /** An invocation takes more rows only while its code stays within this weight. */
@@ -78,7 +80,7 @@ export function shapeOf(stage: Stage, layout: Layout, output?: Buffer): Shape {
   const streams = nodes.filter(
     (node) => isAccess(node) && uses(node, variables[axes[0]]) && !node.args.some(isFromData),
   );
-  const gainsFromRun = streams.some(sharesWords) && weight * LONGEST_RUN <= 2 * HEAVIEST;
+  const gainsFromRun = streams.filter(sharesWords).length > MOST_LONE_TAPS && weight * LONGEST_RUN <= 2 * HEAVIEST;
   const run = packedRun ?? (gainsFromRun ? LONGEST_RUN : 1);
   const isSteady = !nodes.some(({ op }) => op === "loop");
   const tallest = isSteady && axes.length > 1 && !isShortAxis(variables[axes[1]]) ? TALLEST : 1;
