@@ -69,7 +69,7 @@ export function decimated(
     return weightedSum(weights[axis], taps.map(read));
   };
   return mean(
-    along(0, (x) => along(1, (y) => pixels([x, y]))),
+    along(1, (y) => along(0, (x) => pixels([x, y]))),
     weights,
   );
 }

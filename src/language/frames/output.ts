@@ -18,6 +18,7 @@ import {
 import * as ir from "../../ir/build.ts";
 import type { Expr } from "../../ir/expr.ts";
 import { invoke } from "../../trace/calls.ts";
+import { coordinateOf } from "../../trace/coordinates.ts";
 import { arityOf, intrinsic } from "../../trace/functions.ts";
 import { distribute } from "../../trace/merge.ts";
 import { isObject, made } from "../../trace/objects.ts";
@@ -107,11 +108,17 @@ function fromColors(
   const colorAt = colorsOf(rgb);
   if (a !== undefined) requireCallback(a, "The `a` given to toFrame");
   const { origin, fromRgb } = codingOf(format, colorSpace);
+  // Filtering comes before the matrix and is a stage, so that U and V share it.
+  const filteredAt = (x: number, y: number): Numeric[] => {
+    const at = [x, y].map((each) => coordinateOf(each, "A coordinate"));
+    return made(
+      [0, 1, 2].map((channel) => decimated((point) => colorAt(point)[channel], size, at, format, colorSpace)),
+    );
+  };
+  const filtered = func(intrinsic(filteredAt, 2));
   const codeAt = (name: FrameComponentName, at: readonly Expr[]): unknown => {
     if (name === "a") return a ? read(a, at) : times(colorAt(at)[3] ?? 1, highestCodeOf(format));
-    const color = isChroma(name)
-      ? [0, 1, 2].map((channel) => decimated((point) => colorAt(point)[channel], size, at, format, colorSpace))
-      : colorAt(at);
+    const color = isChroma(name) ? (read(filtered, at) as Numeric[]) : colorAt(at);
     const index = pixelComponentsOf(format).indexOf(name);
     return weightedSum(fromRgb[index], color, origin[index]);
   };
