@@ -10,8 +10,8 @@ import { producersOf, stagesOf } from "../../ir/stages.ts";
 import { readsMemory } from "../../ir/traverse.ts";
 import { mergeStages } from "../../rewrite/merge.ts";
 import { largestDifference } from "../../simplify/prove.ts";
-import { bytesPerPoint } from "../axes.ts";
-import { costOf, type Estimate, estimator } from "../estimate.ts";
+import { bytesPerPoint, lengthOf } from "../axes.ts";
+import { costOf, type Estimate, estimator, TYPICAL_EXTENT, volumeOf } from "../estimate.ts";
 import { chooseInlining, type Inlining, type Overrule } from "../inlining.ts";
 import { chooseLayouts } from "../layout.ts";
 import {
@@ -36,6 +36,8 @@ export const STAGED_INPUT = "staged";
 const MOST_DIRECT_READS = 5;
 /** More workgroup memory than this would leave too few workgroups in flight. */
 const MOST_WORKGROUP_BYTES = 2 ** 15;
+/** A stage as large as this many images would soon outgrow a device, so it is recomputed if it is seldom reused. */
+const MOST_STORED_IMAGES = 32;
 const LARGEST_WORKGROUP = 256;
 const MOST_WRITTEN_TEXTURES = 4;
 /** A scatter with this many steps for each of its outer points gets workgroups to itself. */
@@ -70,6 +72,8 @@ export function scheduleForGpu(
   const typical = estimator(graph);
   // Stages that are worth a place in workgroup memory, but no trip through device memory, and those that got none.
   const [light, unfused] = [new Set<string>(), new Set<string>()];
+  const volumes = new Map([...regionsOf(graph)].map(([{ name }, box]) => [name, typical(volumeOf(box))]));
+  const isBloated = (name: string): boolean => (volumes.get(name) as number) > MOST_STORED_IMAGES * TYPICAL_EXTENT ** 2;
   const overrule: Overrule = (stage, reuse) => {
     // Inlined, an f64 may turn out to be one that the host can compute.
     if (unfused.has(stage.name) || (!device.f64 && stage.values.some(({ type }) => type === "f64"))) return "inline";
@@ -79,7 +83,8 @@ export function scheduleForGpu(
       storing !== "textures";
     // An invocation's own points share about half of what they recompute.
     const isCheap = (reuse / 2) * typical(costOf(stage)) <= TRAFFIC_WEIGHT * bytesPerPoint(stage);
-    if (isStagedInput(stage) || (isFromInputs && isCheap)) light.add(stage.name);
+    if (isStagedInput(stage) || (isFromInputs && (isCheap || (isBloated(stage.name) && reuse <= MOST_DIRECT_READS))))
+      light.add(stage.name);
     return isStagedInput(stage) ? (reuse > MOST_DIRECT_READS ? "store" : "inline") : undefined;
   };
   const planeNames = graph.outputs.flatMap(({ stage, buffer }) => (isPlane(buffer) ? stage.name : []));
@@ -93,7 +98,9 @@ export function scheduleForGpu(
       (name) => !unfused.has(name) && isWasteful(stageScheduleOf(schedule, name)?.computeAt),
     );
     if (wasteful.length === 0) return { schedule, inlining };
-    for (const name of wasteful) unfused.add(name);
+    // A copy of an input may yet find a tile, once its consumers have moved into one.
+    const formulas = wasteful.filter((name) => !name.includes(`.${STAGED_INPUT}`));
+    for (const name of formulas.length > 0 ? formulas : wasteful) unfused.add(name);
   }
 }
 
@@ -254,7 +261,11 @@ function entryFor(
   const channels = whole.map((axis): LoopSchedule => ({ name: names[axis], kind: "unrolled" }));
   // In workgroup memory, interleaved words would make neighbouring invocations meet in the same banks.
   const isPlanar = !tile && stage.values.every((_, component) => bytesOfComponent(stage, component) >= WORD_BYTES);
-  const storage = isPlanar ? [...long.map(({ axis }) => axis), ...whole] : order;
+  const storage = isPlanar
+    ? [...long.map(({ axis }) => axis), ...whole]
+    : tile
+      ? withRowsLast(stage, order, long[0]?.axis)
+      : order;
   return {
     computeAt: level,
     storeAt: level,
@@ -262,4 +273,13 @@ function entryFor(
     loops: [...blocks, ...threads, ...line, ...own, ...channels],
     storage: storage.map((axis) => names[axis]),
   };
+}
+
+/** A tile then touches one stretch of a buffer, which a device can bind even if it cannot bind the whole. */
+function withRowsLast({ variables }: Stage, order: readonly number[], along: number | undefined): number[] {
+  const isRow = (axis: number): boolean =>
+    axis !== along &&
+    order.indexOf(axis) > order.indexOf(along as number) &&
+    lengthOf(variables[axis]) > LARGEST_WORKGROUP;
+  return [...order.filter((axis) => !isRow(axis)), ...order.filter(isRow)];
 }
