@@ -2,7 +2,7 @@ import { nextPowerOfTwo } from "../base/arithmetic.ts";
 import type { Capabilities } from "../base/capabilities.ts";
 import { times, unique } from "../base/collections.ts";
 import { ELEMENTS } from "../base/elements.ts";
-import { add, instruction, int, load, shuffle } from "../ir/build.ts";
+import { add, div, instruction, int, load, shuffle } from "../ir/build.ts";
 import type { Expr, Load } from "../ir/expr.ts";
 import { assemble } from "../lower/lanes.ts";
 import { fromLinear, linearOf, partition } from "../simplify/linear.ts";
@@ -26,9 +26,14 @@ interface Table {
   readonly starts: readonly Expr[];
   readonly size: number;
   readonly picks: Expr;
+  /** Where each lane's piece starts in the table, if it has several. */
+  readonly pieces?: readonly number[];
   /** Whether it holds each pick's whole run. Otherwise each place of a run has a table that starts further on. */
   readonly hasRoom: boolean;
 }
+
+/** Permutes that reach no further than this work on blocks, and need no pages. */
+const BLOCK_REACH = 16;
 
 export function planLookup(node: Load, target: Capabilities, readable: Readable): Plan | undefined {
   const { args, element, type, run } = node;
@@ -41,7 +46,7 @@ export function planLookup(node: Load, target: Capabilities, readable: Readable)
   const [together, shifts] = isApart ? [1, run] : [nextPowerOfTwo(run), 1];
   const spread = (picks: Expr): Expr => {
     const lanes = picks.lanes * together;
-    const places = assemble(times(lanes, (lane) => [int(Math.min(lane % together, run - 1)), 0]));
+    const places = constants(times(lanes, (lane) => Math.min(lane % together, run - 1)));
     return together === 1
       ? picks
       : add(
@@ -68,22 +73,29 @@ export function planLookup(node: Load, target: Capabilities, readable: Readable)
   if (!tables.every(isFit)) return undefined;
 
   const laneType = type === "int" ? bitsType(8 * bytes) : type;
-  const parts = tables.flatMap(({ starts, size, picks, hasRoom }) =>
-    times(shifts, (shift) =>
-      hasRoom
-        ? { size, starts, picks: shift === 0 ? spread(picks) : add(picks, shift) }
-        : { size, starts: starts.map((start) => simplify(add(start, shift))), picks: spread(picks) },
-    ),
+  const pageSize = permutes.reach > BLOCK_REACH ? permutes.reach / bytes : Infinity;
+  const parts = tables.flatMap(({ starts, size, picks, pieces, hasRoom }) =>
+    times(shifts, (shift) => {
+      const own = hasRoom && shift > 0 ? add(picks, shift) : spread(picks);
+      const pages =
+        starts.length * size > pageSize
+          ? [pageOf(own, size <= pageSize && together === 1 ? pieces : undefined, pageSize)]
+          : [];
+      return {
+        size,
+        starts: hasRoom ? starts : starts.map((start) => simplify(add(start, shift))),
+        indices: [own, ...pages],
+      };
+    }),
   );
   const build: Plan["build"] = ([base, ...rest]) => {
-    const values = parts.map(({ size, starts }) => {
+    const values = parts.map(({ size, starts, indices }) => {
       const pieces = rest.splice(0, starts.length).map((start) => load([base, start], element, laneType, size));
-      const picks = rest.shift() as Expr;
       const table = shuffle(
         pieces,
         times(pieces.length * size, (lane) => lane),
       );
-      return instruction("lookup", laneType, [table, picks], [], picks.lanes);
+      return instruction("lookup", laneType, [table, ...rest.splice(0, indices.length)], [], indices[0].lanes);
     });
     const each = offsets.lanes / tables.length;
     return assemble(
@@ -95,12 +107,12 @@ export function planLookup(node: Load, target: Capabilities, readable: Readable)
     );
   };
   return {
-    operands: [address, ...parts.flatMap(({ starts, picks }) => [...starts, picks])],
+    operands: [address, ...parts.flatMap(({ starts, indices }) => [...starts, ...indices])],
     widths: [
       0,
-      ...parts.flatMap(({ starts, size }) => [
+      ...parts.flatMap(({ starts, indices }) => [
         ...starts.map(() => target.addressBits),
-        Math.max(8 * bytes, starts.length * size > 256 ? 16 : 8),
+        ...indices.map(() => 8 * bytes),
       ]),
     ],
     bits: 0,
@@ -127,14 +139,23 @@ function tablesOf({ args: [, index, offsets], run }: Load, isApart: boolean, cap
     const lanes = times(capacity, (lane) => register * capacity + lane);
     const places = lanes.map((lane) => columns.reduce((total, column) => total + column[lane % column.length], 0));
     const starts = unique(places);
-    const pieces = assemble(places.map((place) => [int(starts.indexOf(place) * padded), 0]));
+    const pieces = places.map((place) => starts.indexOf(place) * padded);
     return {
       starts: starts.map((start) => add(index, start + min)),
       size: padded,
-      picks: add(shuffle([picks], lanes), pieces),
+      picks: add(shuffle([picks], lanes), constants(pieces)),
+      pieces,
       hasRoom,
     };
   });
+}
+
+function pageOf(picks: Expr, pieces: readonly number[] | undefined, pageSize: number): Expr {
+  return pieces ? constants(pieces.map((start) => Math.floor(start / pageSize))) : div(picks, pageSize);
+}
+
+function constants(values: readonly number[]): Expr {
+  return assemble(values.map((value) => [int(value), 0]));
 }
 
 function constantLanesOf(node: Expr): number[] | undefined {

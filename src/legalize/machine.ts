@@ -26,7 +26,8 @@ export type MachineOp =
   | ("dot" | "dot_us")
   // The high half of a product.
   | `mulhi_${Sign}`
-  // `lookup(table, indices)` gives the table's element at each index, which is no narrower than an element.
+  // `lookup(table, indices, pages?)` gives the table's element at each index. Where whole registers are permuted, a
+  // table longer than one permute's reach has pages of that length, and only an index's place in its page matters.
   | "lookup"
   // `fma(a, b, c)` is `a * b + c`, rounded once.
   | "fma"

@@ -36,8 +36,8 @@ export function economyOf(graph: Graph, { vectorBytes }: Capabilities): Economy 
   const most = Math.max(...graph.outputs.map(({ stage }) => pointsOf(stage)));
   let spared = 0;
   for (const { stage, share } of shares.sort((a, b) => a.share - b.share)) {
-    // The wider the vectors, the more a stage loses without them.
-    spared += (share * vectorBytes) / 16;
+    // The wider the vectors, the more a stage loses without them, and the less code they take.
+    spared += share * (vectorBytes / 16) ** 2;
     if (spared <= SCALAR_SHARE && pointsOf(stage) <= SCALAR_SIZE * most) trivial.add(stage);
     if (spared <= NARROW_SHARE) minor.add(stage);
   }

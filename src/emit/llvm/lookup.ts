@@ -1,18 +1,16 @@
-import { nextPowerOfTwo } from "../../base/arithmetic.ts";
 import { times } from "../../base/collections.ts";
 import type { Expr } from "../../ir/expr.ts";
 import { BLOCK_BYTES } from "./capabilities.ts";
 import { binary, bitcast, choose, compare, like, llvm, shuffled } from "./nodes.ts";
 import { align, type Vector } from "./vector.ts";
 
-/** Each lane of `indices` picks one of `table`, by permuting registers. */
-export function lookUp(table: Vector, indices: Vector): Vector {
+/** Each lane of `indices` picks one of `table`, by permuting registers. `pages` says from which pair of them. */
+export function lookUp(table: Vector, indices: Vector, pages?: Vector): Vector {
   const { capacity, target } = table;
-  const bytes = indices.type === "b16" && table.type === "b8" ? bytesOfWords(indices) : [indices];
   const {
-    registers: [picks, pages],
+    registers: [picks, pairs],
     order,
-  } = align(bytes, capacity);
+  } = align(pages ? [indices, pages] : [indices], capacity);
   const permute = target.intrinsics[`permute.${table.type}`];
   // The lanes past the table's end repeat its last, since junk would spoil what it is combined with.
   const parts = (count: number, step: number): readonly Expr[] =>
@@ -21,7 +19,7 @@ export function lookUp(table: Vector, indices: Vector): Vector {
       .registers(count);
   if (permute)
     return indices.heldIn(
-      picks.map((pick, at) => byWholeRegisters(permute, parts(capacity, 2 * capacity), pick, pages?.[at])),
+      picks.map((pick, at) => byWholeRegisters(permute, parts(capacity, 2 * capacity), pick, pairs?.[at])),
       order,
     );
   const blocks = parts(BLOCK_BYTES, BLOCK_BYTES).map((block) =>
@@ -40,33 +38,16 @@ export function lookUp(table: Vector, indices: Vector): Vector {
 
 const isNegative = (bytes: Expr): Expr => compare("icmp slt", bytes, like(bytes, 0));
 
-/** The low bytes, and the high ones. */
-function bytesOfWords(words: Vector): Vector[] {
-  const {
-    registers: [held],
-    order,
-  } = align([words], words.capacity);
-  const { lanes } = words.heldIn(held, order);
-  return [0, 1].map((half) =>
-    words.with(
-      lanes.map(({ base, index }) => ({ base: bitcast(base, "b8"), index: 2 * index + half })),
-      "b8",
-    ),
-  );
-}
-
-/** One instruction picks from two registers, and each further bit of the index chooses between two such. */
+/** One instruction picks from two registers. Each replaces the indices of its own page's lanes, and leaves the rest. */
 function byWholeRegisters(name: string, parts: readonly Expr[], pick: Expr, page?: Expr): Expr {
-  if (parts.length === 2) return llvm(`@llvm.${name}`, parts[0], parts[0], pick, parts[1]);
-  const half = nextPowerOfTwo(parts.length) / 2;
-  const [low, high] = [parts.slice(0, half), parts.slice(half)].map((some) => byWholeRegisters(name, some, pick, page));
-  const bit = half * pick.lanes;
-  return choose(page && bit >= 256 ? hasBit(page, bit / 256) : hasBit(pick, bit), high, low);
-}
-
-function hasBit(lanes: Expr, bit: number): Expr {
-  if (lanes.type === "b8" && bit === 128) return isNegative(lanes);
-  return compare("icmp ne", binary("and", lanes, like(lanes, bit)), like(lanes, 0));
+  const { type } = parts[0];
+  return times(parts.length / 2, (pair) => pair).reduce(
+    (sofar, pair) => {
+      const value = llvm(`@llvm.${name}`, parts[0], parts[2 * pair], bitcast(sofar, pick.type), parts[2 * pair + 1]);
+      return page ? choose(compare("icmp eq", page, like(page, pair)), value, sofar) : value;
+    },
+    bitcast(pick, type),
+  );
 }
 
 /** Where an index past the block gives 0, the blocks' results simply join. */

@@ -177,7 +177,7 @@ export class Selector {
     // Bytes are paired before they are widened, which takes fewer shuffles.
     const pairsBytes = op === "dot" && isByte(args[0]) && isByte(args[2]) && lanes % this.#target.vectorBytes === 0;
     const operands = args.map((arg, at) => this.#vector(pairsBytes && at % 2 === 0 ? arg.args[0] : arg, lanes));
-    return op === "lookup" ? lookUp(operands[0], operands[1]) : vectorOperation(op, type, operands);
+    return op === "lookup" ? lookUp(operands[0], operands[1], operands[2]) : vectorOperation(op, type, operands);
   }
 
   #load(node: Load): Lane[] {
