@@ -94,8 +94,11 @@ function boundOperation(node: Expr, operands: readonly Interval[]): Interval | u
     case "mul":
       return a.min === a.max ? corners("mul", b, a, node.args[0].range) : corners("mul", a, b, node.args[1].range);
     case "div":
-    case "divide":
-      return includes(node.args[1].range, 0) ? undefined : corners(node.op, a, b, node.args[1].range);
+    case "divide": {
+      // Any one integer divisor keeps or reverses the order, and so does 0, which gives 0.
+      const isOrderly = !includes(node.args[1].range, 0) || (node.op === "div" && b.min === b.max);
+      return isOrderly ? corners(node.op, a, b, node.args[1].range) : undefined;
+    }
     case "mod":
       return node.args[1].range.min > 0 ? { min: byRange(node).min, max: sub(b.max, 1) } : undefined;
     case "select":

@@ -10,6 +10,7 @@ import { mapExpressions } from "../ir/stages.ts";
 import { confineBinReads } from "../rewrite/bins.ts";
 import { blockRealSums } from "../rewrite/blocked-sums.ts";
 import { shareConversions } from "../rewrite/conversions.ts";
+import { convertOnce } from "../rewrite/converted-copies.ts";
 import { roundFilters } from "../rewrite/fixed-point/filters.ts";
 import { useFixedPoint } from "../rewrite/fixed-point/fixed-point.ts";
 import { splitImageReductions } from "../rewrite/image-reductions.ts";
@@ -69,6 +70,7 @@ export function optimize(traced: Graph, variant: Variant, liberties: Liberties, 
     tabulate,
     "use fixed point": (graph) => useFixedPoint(graph, mayReorder ? liberties.tolerance : 0),
     "share conversions": shareConversions,
+    "convert once": convertOnce,
     "pack gathered tuples": packGatheredTuples,
   };
   return runPasses(prepared, passes, observe);

@@ -3,6 +3,7 @@ import type { Capabilities } from "../base/capabilities.ts";
 import { abs, add, apply, div, divide, eq, lt, max, mod, mul, neg, select, sub, toInt, toReal } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
 import { includes, magnitude } from "../ir/range.ts";
+import { match, parsePattern } from "../simplify/pattern.ts";
 
 // Division, in terms of operations that machines are quick at. Every expansion is exact.
 
@@ -38,6 +39,16 @@ function guardZero(node: Expr): Expr {
   return select(eq(b, 0), 0, op === "div" ? flipped : select(lt(b, 0), neg(flipped), flipped));
 }
 
+const ROUNDED_QUOTIENT = parsePattern("add(div(x, y), select(lt(y, add(mul(mod(x, y), 2), mod(div(x, y), 2))), 1, 0))");
+
+/** A quotient that is rounded half to even. One that is no half lies too far from any for a real one to reach it. */
+export function expandRoundedQuotient(node: Expr): Expr | undefined {
+  const { x, y } = (node.op === "add" && node.lanes > 1 && match(ROUNDED_QUOTIENT, node)) || {};
+  if (!x || !y || y.range.min < 0 || Math.max(magnitude(x.range), y.range.max) >= 2 ** 23) return undefined;
+  const rounded = toInt(divide(toReal("f32", x), toReal("f32", max(y, 1))), node.range.min, node.range.max);
+  return y.range.min > 0 ? rounded : select(eq(y, 0), 0, rounded);
+}
+
 function fromTruncated(node: Expr): Expr {
   const [a, b] = node.args;
   if (b.range.max < 0) return node.op === "div" ? div(neg(a), neg(b)) : neg(mod(neg(a), neg(b)));
@@ -52,7 +63,11 @@ function vectorQuotient(node: Expr, target: Capabilities): Expr {
   if (byConstant) return byConstant;
   // A quotient that is not whole lies too far from the next whole number to be rounded onto it.
   const type = Math.max(magnitude(a.range), magnitude(b.range)) < 2 ** 23 ? "f32" : "f64";
-  return toInt(apply("floor", [divide(toReal(type, a), toReal(type, b))]), node.range.min, node.range.max);
+  // With a half added, no quotient is near a whole number, and a shared divisor's reciprocal is close enough.
+  const isShared = b.lanes === 1 && b.range.min > 0 && magnitude(a.range) < (type === "f32" ? 2 ** 21 : 2 ** 50);
+  const [dividend, divisor] = [a, b].map((each) => toReal(type, each));
+  const quotient = isShared ? mul(add(dividend, 0.5), divide(1, divisor)) : divide(dividend, divisor);
+  return toInt(apply("floor", [quotient]), node.range.min, node.range.max);
 }
 
 function byConstantFactor(a: Expr, divisor: number, target: Capabilities): Expr | undefined {

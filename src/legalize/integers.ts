@@ -2,7 +2,7 @@ import { isPowerOfTwo } from "../base/arithmetic.ts";
 import type { Capabilities } from "../base/capabilities.ts";
 import { bug } from "../base/errors.ts";
 import type { Expr } from "../ir/expr.ts";
-import { expandDivision } from "./division.ts";
+import { expandDivision, expandRoundedQuotient } from "./division.ts";
 import { bitsConstant, bitsFor, bitsOf, type MachineOp, machine, signedBitsFor, signFor } from "./machine.ts";
 import { type Demand, hullOf, leastBits, type Plan } from "./plan.ts";
 
@@ -55,7 +55,8 @@ export function planInteger(node: Expr, demand: Demand, target: Capabilities): P
     };
     return { operands, bits: Math.max(bitsFor(range), least(`${stem}_s`)), widens: true, build };
   };
-  const expansion = op === "div" || op === "mod" || op === "rem" ? expandDivision(node, target) : undefined;
+  const expansion =
+    op === "div" || op === "mod" || op === "rem" ? expandDivision(node, target) : expandRoundedQuotient(node);
   if (expansion) return wrapping("add", [expansion], ([value]) => value);
   const shift = b?.op === "const" && isPowerOfTwo(b.value) ? Math.log2(b.value) : undefined;
 

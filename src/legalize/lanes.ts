@@ -1,7 +1,7 @@
 import { nextPowerOfTwo } from "../base/arithmetic.ts";
 import type { Capabilities } from "../base/capabilities.ts";
 import { getOrInsert } from "../base/collections.ts";
-import { eq, loop, parameter, pick, select, shuffle, variable, withArgs } from "../ir/build.ts";
+import { broadcast, eq, loop, parameter, pick, select, shuffle, variable, withArgs } from "../ir/build.ts";
 import type { Expr, Variable } from "../ir/expr.ts";
 import { isReal } from "../ir/types.ts";
 import { planIdiom } from "./idioms.ts";
@@ -89,7 +89,9 @@ export class LaneChooser {
     const isExact = (each: Expr): boolean => bitsFor(each.range) <= (this.#demands.get(each) as Demand).bits;
     const width = vectors.length > 0 && operands.every(isExact) ? Math.max(bits, Math.min(upstream, downstream)) : bits;
     const values = operands.map((operand, index) => this.#fit(operand, widths?.[index] ?? width));
-    this.#values.set(node, build(values, bitsType(width)));
+    const built = build(values, bitsType(width));
+    // A vector may come to a constant, as when all its bits are shifted out.
+    this.#values.set(node, built.lanes < node.lanes ? broadcast(built, node.lanes) : built);
   }
 
   #fit(node: Expr, bits: number): Expr {

@@ -35,6 +35,7 @@ export interface Storage {
 
 /** An extent that is always this small gets its bound as a constant, so that strides fold into addresses. */
 const SMALL_EXTENT = 1024;
+const SHORT_RING = 8;
 
 /** Rows are a multiple of this long, so that vectors lie within cache lines in each row as they do in the first. */
 const ROW_ALIGNMENT = 64;
@@ -46,8 +47,9 @@ export function storageOfBuffer({ element, strides }: Buffer, address: Variable)
 /** A power of two that holds the live part of an axis, if its extent is known when the call starts. */
 export function ringFor(live: Box[number]): Expr | undefined {
   const bound = largestDifference(live.max, live.min) + 1;
-  if (bound <= SMALL_EXTENT) return int(nextPowerOfTwo(bound));
   const last = simplify(sub(live.max, live.min));
+  // A ring that is far longer than a call needs would cycle through the cache.
+  if (bound <= (last.free.length > 0 ? SMALL_EXTENT : SHORT_RING)) return int(nextPowerOfTwo(bound));
   if (last.free.length > 0 || bound >= 2 ** 31) return undefined;
   return apply("shl", [int(1), sub(32, apply("clz", [clamp(last, 0, bound - 1)]))]);
 }

@@ -1,4 +1,4 @@
-import { point } from "../analyze/bounds.ts";
+import { type Interval, point } from "../analyze/bounds.ts";
 import { directionOf } from "../analyze/direction.ts";
 import { addFootprints, type Box, computedBox, extentOf, scopeOf } from "../analyze/regions.ts";
 import { getOrInsert } from "../base/collections.ts";
@@ -62,8 +62,11 @@ export class Slice {
     );
     const [axis] = moving;
     if (moving.length !== 1 || axis >= loopedRank(stage)) return undefined;
-    const isSteady = [box[axis].min, box[axis].max].every((end) => directionOf(end, this.position) >= 0);
-    return isSteady || box[axis].min === box[axis].max ? axis : undefined;
+    return this.advances(box[axis]) || box[axis].min === box[axis].max ? axis : undefined;
+  }
+
+  advances({ min, max }: Interval): boolean {
+    return [min, max].every((end) => directionOf(end, this.position) >= 0);
   }
 }
 
@@ -100,7 +103,8 @@ export function chooseGroups(graph: Graph, surroundings: Surroundings): Group[] 
     if (rows === undefined) return undefined;
     const share = typical(extentOf(slice.boxOf(stage)[rows])) / typical(extentOf((regions.get(stage) as Box)[rows]));
     const overlap = Math.max(share * typical(extentOf(whole[leaderRows])) - 1, 0);
-    if (overlap > MOST_OVERLAP) return undefined;
+    // Rows that are shared must slide, or each would be computed again for every row that reads it.
+    if (overlap > MOST_OVERLAP || (overlap >= 0.5 && !slice.advances(slice.boxOf(stage)[rows]))) return undefined;
     slice.join(stage);
     const hasRowLoop = leader.kind !== "scan" && lanesAlong(layouts.get(leader) as Layout, leaderRows) === 1;
     const byStrip =

@@ -140,6 +140,8 @@ function lanesFor(stage: Stage, across: Variable | undefined, { vectorBytes, vec
           : vectorBytes
         : vectorBytes / 2,
     ) / (isPowerOfTwo(channels) ? channels : 1);
+  // A sum keeps two pipes busy only with eight registers under way.
+  if (nodes.some(({ op }) => op === "reduce")) lanes *= 2;
   const least = channels > MOST_CHANNELS ? 2 : vectorBytes / 4;
   const isCrowded = (): boolean =>
     lanes * state > STATE_SHARE * vectorRegisters * vectorBytes ||

@@ -16,6 +16,8 @@ export interface Stencils {
 
 /** A tile makes its whole group keep more rows, so it must save this share of all stencils' work. */
 const LEAST_SAVING = 0.15;
+/** Inlining makes more code and crowds the registers, so it loses a near tie. */
+const TIE = 0.97;
 const MOST_COPIED_NODES = 1200;
 
 /**
@@ -48,8 +50,7 @@ export function tileStencils(
         expandCalls((each) => (each === producer ? own.expanded : undefined)),
       );
       const tile = registerTileOf(expanded, layout, target);
-      if (process.env.DBG) console.log(producer.name, own.tile, stage.name, best.tile, tile);
-      if (tile.work >= best.tile.work + (own.tile.work * pointsOf(producer)) / pointsOf(stage)) continue;
+      if (tile.work >= TIE * (best.tile.work + (own.tile.work * pointsOf(producer)) / pointsOf(stage))) continue;
       best = { expanded, tile };
       inlined.add(producer.name);
     }

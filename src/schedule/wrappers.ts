@@ -5,6 +5,7 @@ import type { Buffer, Graph, Stage } from "../ir/graph.ts";
 import { between } from "../ir/range.ts";
 import { mapRoots, mapStages } from "../ir/stages.ts";
 import { rewriter } from "../ir/traverse.ts";
+import { heldInside } from "../rewrite/copies.ts";
 import { inputAxisName, type Wrapper } from "./schedule.ts";
 
 /** Points the named consumers at a new stage that copies what they read. */
@@ -48,6 +49,5 @@ function copyOfInput(name: string, buffer: Buffer): Stage {
   const variables = buffer.extents.map((extent, axis) =>
     variable(inputAxisName(axis), "int", between(0, extent.range.max - 1)),
   );
-  const at = variables.map((each, axis) => clamp(each, 0, sub(buffer.extents[axis], 1)));
-  return { kind: "func", name, variables, values: [read(buffer, at)] };
+  return { kind: "func", name, variables, values: [read(buffer, heldInside(buffer, variables))] };
 }

@@ -16,8 +16,8 @@ import { randomSchedule } from "../support/random-schedule.ts";
 const [first, last] = (process.env.SEEDS ?? "0-23").split("-").map(Number);
 const seeds = Array.from({ length: (last ?? first) - first + 1 }, (_, index) => first + index);
 
-// This one has a window that lies past its buffer, and does not change in its loop.
-if (!process.env.SEEDS) seeds.push(201);
+// One has a window past its buffer that does not change in its loop, and one a vector that comes to a constant.
+if (!process.env.SEEDS) seeds.push(201, 311);
 
 function sourceOf(pipeline, variant, processor, scheduleFor) {
   const full = nativeTarget(processor);

@@ -28,12 +28,13 @@ import { reduceOver, spanOf, stepOf } from "../reductions.ts";
 import { MARGIN, MOST_I16 } from "./fixed.ts";
 import { leverageOf } from "./leverage.ts";
 
-/** `sum` adds up `weight × pixel` down a column, with weights that the call computes for each row. */
+/** `sum` adds up `weight × pixel` down a column, with weights that the call computes. */
 interface Filter {
   readonly sum: Reduce;
   readonly weight: Expr;
   readonly pixel: Expr;
-  readonly row: Variable;
+  /** The variable that the weights differ by, if any. */
+  readonly rows: readonly Variable[];
 }
 
 const ONE = 2 ** 14;
@@ -84,16 +85,17 @@ function filtersIn(stage: Stage): Filter[] {
       term.op === "mul" ? term.args.findIndex(({ op, args }) => op === "toF32" && args[0].type === "int") : -1;
     if (place < 0 || from.free.length + to.free.length > 0 || hasReduction(term)) return [];
     const [[pixel], weight] = [term.args[place].args, term.args[1 - place]];
-    const [row, ...others] = weight.free.filter((each) => each !== sum.variable);
-    const isTable = stage.variables.includes(row) && others.length === 0 && uses(weight, sum.variable);
+    const rows = weight.free.filter((each) => each !== sum.variable);
+    const isTable =
+      rows.length <= 1 && rows.every((each) => stage.variables.includes(each)) && uses(weight, sum.variable);
     const runsDown =
       pixel.free.some((each) => !weight.free.includes(each)) && stepOf(sum.variable, [pixel]) >= LEAST_STEP;
-    return isTable && runsDown && magnitude(pixel.range) < BRIGHTEST ? { sum, weight, pixel, row } : [];
+    return isTable && runsDown && magnitude(pixel.range) < BRIGHTEST ? { sum, weight, pixel, rows } : [];
   });
 }
 
 function inIntegers(
-  { sum, weight, pixel, row }: Filter,
+  { sum, weight, pixel, rows }: Filter,
   isAllowed: (error: Expr) => Expr,
   nameFor: (what: string) => string,
 ): Expr {
@@ -111,10 +113,10 @@ function inIntegers(
   const at = (value: Expr, index: Expr): Expr =>
     substitute(value, [tap], [clamp(min(add(from, index), max(sub(to, 1), from)), tap.range.min, tap.range.max)]);
   const rounded = toInt(mul(weight, ONE), -MOST_I16, MOST_I16);
-  const [whole] = extractStage(nameFor("weights"), [place, row], [select(lt(place, count), at(rounded, place), 0)]);
+  const [whole] = extractStage(nameFor("weights"), [place, ...rows], [select(lt(place, count), at(rounded, place), 0)]);
   const [missed] = reduceOver("add", spanOf(sum), [abs(sub(mul(weight, ONE), toReal("f32", rounded)))]);
   const isClose = and(le(count, 2 * mostPairs), isAllowed(mul(missed, brightest / ONE)));
-  const [fits] = extractStage(nameFor("fits"), [row], [select(isClose, 1, 0)]);
+  const [fits] = extractStage(nameFor("fits"), rows, [select(isClose, 1, 0)]);
   const [first, second] = [0, 1].map((half) => {
     const index = add(mul(pair, 2), half);
     return mul(at(pixel, index), substitute(whole, [place], [index]));
