@@ -50,6 +50,28 @@ const CASES = {
     }),
     shows: [/across: inline/, /y\.inner \(\d jammed\)/],
   },
+  "a window that a scalar sizes runs in blocks": {
+    pipeline: pipeline({ ...gray, radius: scalar(i32, 5) }, ({ src, radius }) => {
+      const reach = range(-radius, radius + 1);
+      const peak = func((x, y) => maximum(reach, (i) => src(x + i, y)));
+      return toImage(u8, sizeOf(src), (x, y) => sum(reach, (j) => peak(x, y + j)) / (2 * radius));
+    }),
+    shows: [/peak\.window: compute at/, /output\.window: compute at/],
+  },
+  "a stage on a grid of a scalar's pitch is stored": {
+    pipeline: pipeline({ ...gray, pitch: scalar(i32, -3) }, ({ src, pitch }) => {
+      const cell = func((i, j) => sum([range(5), range(5)], (a, b) => src(i * pitch + a, j * pitch + b)));
+      return toImage(u16, sizeOf(src), (x, y) => cell(Math.floor(x / pitch), Math.floor(y / pitch)));
+    }),
+    shows: [/cell: compute at root/],
+  },
+  "a real stencil converts each pixel once": {
+    pipeline: pipeline(gray, ({ src }) =>
+      toImage(f32, sizeOf(src), (x, y) => sum([range(9), range(9)], (i, j) => src(x + i, y + j) / (1.5 + i + j * j))),
+    ),
+    shows: [/src\.real: compute at/],
+    tolerance: 1e-3,
+  },
   "a weight that two pixels give each other is computed once": {
     pipeline: pipeline(gray, ({ src }) =>
       toImage(f32, sizeOf(src), (x, y) =>
@@ -183,7 +205,7 @@ const CASES = {
     pipeline: pipeline(matrix, ({ a }) =>
       toArray(f32, [a.shape[1], a.shape[1]], (i, j) => sum(range(a.shape[0]), (k) => a(k, i) * a(k, j))),
     ),
-    shows: [/a\.panel: copy a for output/, /i0 \(\d+ lanes\)/],
+    shows: [/a\.panel: copy a for output/, /i0\.inner \(\d+ lanes\)/],
     tolerance: 1e-3,
   },
   "a row's parity and neighbouring gathers leave the result alone": {
