@@ -163,7 +163,7 @@ function tileWidth(group: Group, height: number, surroundings: Surroundings, tar
   for (const { stage } of members) {
     const share = typical(volumeOf(slice.boxOf(stage))) / typical(volumeOf(regions.get(stage) as Box));
     margin = Math.max(margin, Math.round(share * width) - 1);
-    if (margin >= fitting / 3) return undefined;
+    if (margin >= Math.min(fitting, width) / 3) return undefined;
     slice.join(stage);
   }
   // With their margins, the members then fill whole vectors.
