@@ -130,6 +130,9 @@ function isStoredByte(node: Expr): boolean {
   return node.op === "load" && node.element === "u8";
 }
 
+/** Bytes from far apart cost a permute either way, and one permute can pair two such sets. */
+const isSparse = (node: Expr): boolean => node.op === "shuffle" && node.pattern[1] - node.pattern[0] > 4;
+
 /** The dot product for a sum of two products, of which one may be a plain term. Its value goes on into `bits` bits. */
 export function dotFor(sum: Expr, bits: number, target: Capabilities): Plan | undefined {
   if (sum.op !== "add" || sum.args.some(({ op, lanes }) => lanes === 1 && op !== "const")) return undefined;
@@ -147,7 +150,7 @@ export function dotFor(sum: Expr, bits: number, target: Capabilities): Plan | un
   }
   const ordered = factors.map(([x, y]) => (isStoredByte(x) ? [x, y] : [y, x]));
   const areBytes = ordered.every(([x, y]) => isStoredByte(x) && fitsSigned(y.range, 8));
-  const pays = bits >= 16 && !factors.every(isShift);
+  const pays = bits >= 16 && (!factors.every(isShift) || ordered.every(([x]) => isSparse(x)));
   return target.idioms.dot_us && areBytes && pays && fitsSigned(sum.range, 16)
     ? plan("dot_us", ordered.flat(), 8)
     : undefined;

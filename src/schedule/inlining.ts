@@ -8,6 +8,7 @@ import { callsOf, producersOf, rootsOf, stagesOf } from "../ir/stages.ts";
 import { nodesOf, uses } from "../ir/traverse.ts";
 import { inlineStages } from "../rewrite/inline.ts";
 import { bytesPerPoint, isShortAxis } from "./axes.ts";
+import { findCompanions } from "./companions.ts";
 import { costOf, type Estimate, estimator, repeatsIn, volumeOf } from "./estimate.ts";
 import { loopedRank } from "./schedule.ts";
 
@@ -54,6 +55,7 @@ export function chooseInlining(graph: Graph, trustsScalars: boolean, overrule?: 
   const usesOf = countUses(graph, regions, typical);
   const [inlineInto, risky] = [new Map<string, string[]>(), new Set<string>()];
   const consumerCounts = new Map([...usesOf].map(([{ name }, consumers]) => [name, consumers.size]));
+  const together = new Set(findCompanions(graph).flatMap(({ name, host }) => [name, host]));
   const choices = new Map<Stage, ReadonlySet<Stage>>();
 
   function inliningConsumers(stage: Stage, expanded: Stage): Stage[] {
@@ -92,6 +94,8 @@ export function chooseInlining(graph: Graph, trustsScalars: boolean, overrule?: 
 
     const sumOf = (some: typeof all): number => some.reduce((total, [, use]) => total + extra(use), 0);
     if (sumOf(all) <= (cost + STORE_WEIGHT * stage.values.length) * volume) return all.map(([consumer]) => consumer);
+    // Outputs that go down the image together find it in cache as it is.
+    if (all.every(([{ name }]) => together.has(name))) return [];
     // With one consumer left, the stage can be computed beside it and stay in cache.
     const lesser = all.toSorted((a, b) => extra(b[1]) - extra(a[1])).slice(1);
     // That would only pass the trouble on to a producer that has one consumer now.
@@ -132,6 +136,12 @@ function checkBounded(stage: Stage, box: Box, typical: Estimate): void {
   });
 }
 
+/** A read of every other pixel is strided whether or not the channels were pulled apart first. */
+function isDensePick({ args }: Expr): boolean {
+  const isStep = ({ op, args: [a, b] }: Expr): boolean => op === "mul" && a.op === "var" && b.op === "const";
+  return args.some(({ op }) => op === "const") && !args.some(isFromData) && !nodesOf(args.slice(0, 1)).some(isStep);
+}
+
 function countUses(graph: Graph, regions: ReadonlyMap<Stage, Box>, typical: Estimate): Map<Stage, Map<Stage, Use>> {
   const usesOf = new Map<Stage, Map<Stage, Use>>();
   for (const consumer of stagesOf(graph).reverse()) {
@@ -159,7 +169,7 @@ function countUses(graph: Graph, regions: ReadonlyMap<Stage, Box>, typical: Esti
       if (seen.has(place)) continue;
       seen.add(place);
       use.points += count;
-      use.picked += node.args.some(({ op }) => op === "const") && !node.args.some(isFromData) ? count : 0;
+      use.picked += isDensePick(node) ? count : 0;
       for (const [axis, at] of node.args.entries()) use.gathered[axis] += isFromData(at) ? count : 0;
     }
   }
