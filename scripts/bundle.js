@@ -56,6 +56,9 @@ const browserHost = {
     if (!specifier.endsWith("/node.ts")) return undefined;
     return this.resolve(specifier.replace(/node\.ts$/, "browser.ts"), importer);
   },
+  transform(code, file) {
+    if (code.includes("process.env")) this.error(`${file} reads process.env, and a browser would load it.`);
+  },
 };
 
 await build({
