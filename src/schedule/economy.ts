@@ -12,6 +12,8 @@ const [SCALAR_SHARE, NARROW_SHARE] = [0.006, 0.15];
 
 /** A stage with more than this share of an output's points moves too much memory to run on one thread. */
 const SCALAR_SIZE = 1 / 4;
+/** One with more weight than this for a thumbnail, such as a table of powers, would show in small calls. */
+const SCALAR_WORK = 400_000;
 
 /** The stages that do little of a call's work. They do little for thumbnails too, where tables weigh more. */
 export interface Economy {
@@ -25,20 +27,26 @@ export interface Economy {
 export function economyOf(graph: Graph, { vectorBytes }: Capabilities): Economy {
   const regions = [...regionsOf(graph)];
   const work = regions.map(([stage, box]) => workOf(stage, box));
-  const [large, small] = [estimator(graph), estimator(graph, undefined, THUMBNAIL_EXTENT)].map((estimate) => {
+  const [typical, thumbnail] = [estimator(graph), estimator(graph, undefined, THUMBNAIL_EXTENT)];
+  const [large, small] = [typical, thumbnail].map((estimate) => {
     const total = work.reduce((sum, each) => sum + estimate(each), 0);
     return work.map((each) => estimate(each) / total);
   });
-  const shares = regions.map(([stage], index) => ({ stage, share: Math.max(large[index], small[index]) }));
+  const shares = regions.map(([stage], index) => ({
+    stage,
+    share: Math.max(large[index], small[index]),
+    least: thumbnail(work[index]),
+  }));
   const [trivial, minor] = [new Set<Stage>(), new Set<Stage>()];
-  const typical = estimator(graph);
   const pointsOf = (stage: Stage): number => typical(volumeOf(regionsOf(graph).get(stage) as Box));
   const most = Math.max(...graph.outputs.map(({ stage }) => pointsOf(stage)));
+  // The wider the vectors, the more a stage loses without them, and the less code they take.
+  const loss = (vectorBytes / 16) ** 2;
   let spared = 0;
-  for (const { stage, share } of shares.sort((a, b) => a.share - b.share)) {
-    // The wider the vectors, the more a stage loses without them, and the less code they take.
-    spared += share * (vectorBytes / 16) ** 2;
-    if (spared <= SCALAR_SHARE && pointsOf(stage) <= SCALAR_SIZE * most) trivial.add(stage);
+  for (const { stage, share, least } of shares.sort((a, b) => a.share - b.share)) {
+    spared += share * loss;
+    const isSmall = pointsOf(stage) <= SCALAR_SIZE * most && least * loss <= SCALAR_WORK;
+    if (spared <= SCALAR_SHARE && isSmall) trivial.add(stage);
     if (spared <= NARROW_SHARE) minor.add(stage);
   }
   return { trivial, minor };

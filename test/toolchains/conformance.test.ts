@@ -17,7 +17,7 @@ import { LIBRARY_IR, PROGRAM_IR } from "../llvm/linked-program.ts";
 import { scratchFolder, setVariable } from "../llvm/scratch.ts";
 import { noNative, testTools } from "../support/native.ts";
 import { CASES } from "./cases.ts";
-import { onBochs, onHost, onQemu } from "./machines.ts";
+import { onHost, onQemu } from "./machines.ts";
 
 vi.setConfig({ testTimeout: 900_000 });
 
@@ -103,21 +103,21 @@ describe.runIf(testTools)("native code conforms", () => {
     return expectConformance(processorAt(level, extensions), machine);
   });
 
-  // Bochs faults on a valid gather whose index is in zmm16 or above, so what it runs has scalar loads in their place.
-  // It runs on request, since a case or two differ in a full run and it is not known whether Bochs is the cause.
-  test.runIf(process.env.CALOTYPE_TEST_BOCHS)(`for avx512 with LLVM ${newest}`, () => {
-    useLlvm(newest);
-    const processor = processorAt("avx512", extended);
-    return expectConformance({ ...processor, features: [...processor.features, "prefer-no-gather"] }, onBochs);
-  });
-
+  // No emulator here has AVX-512, so its code runs only where the processor has it.
+  const runsWide = !noNative && hostProcessor().features.includes("avx512vbmi2");
   test.each([
-    [oldest, plain],
-    [newest, extended],
-  ])("as far as compiling for avx512 with gathers, with LLVM %i", async (major, extensions) => {
-    useLlvm(major);
-    expect((await compileCases(processorAt("avx512", extensions))).failures).toEqual([]);
-  });
+    ["without", oldest, plain],
+    ["with", oldest, extended],
+    ["with", newest, extended],
+  ])(
+    `${runsWide ? "" : "as far as compiling "}for avx512 %s its extensions, with LLVM %i`,
+    async (_, major, extensions) => {
+      useLlvm(major);
+      const processor = processorAt("avx512", extensions);
+      if (runsWide) await expectConformance(processor, onHost);
+      else expect((await compileCases(processor)).failures).toEqual([]);
+    },
+  );
 
   test("when the whole package runs on AArch64, with that system's own libLLVM", async () => {
     const folder = buildPackage();
