@@ -99,7 +99,7 @@ function planSaturation(node: Expr, demand: Demand, target: Capabilities): Plan 
 
 /** A clamp whose result goes on in 16 bits is done there, after a saturating pack. */
 function planShortClamp({ range }: Expr, inner: Expr, demand: Demand, target: Capabilities): Plan | undefined {
-  const packs = signedBitsFor(inner.range) === 32 && (target.idioms.narrow_s ?? 0) >= 32;
+  const packs = bitsFor(inner.range) === 32 && fitsSigned(inner.range, 32) && (target.idioms.narrow_s ?? 0) >= 32;
   if (!packs || demand.downstream > 16 || !fitsSigned(range, 16)) return undefined;
   const sign = range.min === 0 ? "u" : "s";
   const build: Plan["build"] = ([value]) => {

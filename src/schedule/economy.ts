@@ -32,10 +32,12 @@ export function economyOf(graph: Graph, { vectorBytes }: Capabilities): Economy 
     const total = work.reduce((sum, each) => sum + estimate(each), 0);
     return work.map((each) => estimate(each) / total);
   });
+  // Small scalars would make a table look shorter than it is.
+  const withLargeScalars = estimator(graph, () => THUMBNAIL_EXTENT, THUMBNAIL_EXTENT);
   const shares = regions.map(([stage], index) => ({
     stage,
     share: Math.max(large[index], small[index]),
-    least: thumbnail(work[index]),
+    least: withLargeScalars(work[index]),
   }));
   const [trivial, minor] = [new Set<Stage>(), new Set<Stage>()];
   const pointsOf = (stage: Stage): number => typical(volumeOf(regionsOf(graph).get(stage) as Box));
