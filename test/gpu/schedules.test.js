@@ -263,6 +263,16 @@ test("an image past the usual sizes and the device's limits is right", { timeout
   await check(soft, { src: picture(3, 17000) }, { bindingBytes: 16384, groups: 7 });
 });
 
+test("rows start on words, though their length was computed with reals", { timeout: 30_000 }, async () => {
+  const zoomed = pipeline({ src: image(u8, 3), zoom: scalar(f32, 1.3) }, ({ src, zoom }) => {
+    const reach = range(-Math.ceil(zoom), Math.ceil(zoom) + 1);
+    const tall = func((x, y, c) => maximum(reach, (j) => src(x, y + j, c)));
+    const size = [Math.ceil(src.width * zoom), src.height, 3];
+    return toImage(u8, size, (x, y, c) => maximum(reach, (i) => tall(x + i, y, c)));
+  });
+  await check(zoomed, { src: picture(13, 5, Uint8Array, 3) });
+});
+
 test("signatures name what a kernel captures, and names reach a shader only as harmless text", () => {
   const name = "a\n}*/\\\u2028 fn";
   const graded = pipeline({ [name]: image(u8), grade: { gains: [scalar(i32), scalar(u8)] } }, (inputs) =>
