@@ -1,11 +1,9 @@
-import { resolve } from "node:path";
 import { compileTraced } from "../api/compile.ts";
 import type { OutputTree } from "../base/signature.ts";
 import type { FrameFormatName } from "../formats/frames.ts";
 import { convertPicture, hasAlpha, isOpaque, type Picture } from "../io/picture.ts";
 import { isVideoName, sinkFor } from "../io/video/files.ts";
 import { isPictureName, pictureWriter } from "../io/write-picture.ts";
-import { refuse } from "../runtime/refusals.ts";
 import { loadProgram } from "./load-pipeline.ts";
 import { argumentsFrom } from "./operands.ts";
 import { pictureTypeOf } from "./picture-type.ts";
@@ -24,9 +22,6 @@ const kindOf = (output: OutputTree): Kind =>
   output.kind === "frame" ? (output.format as FrameFormatName) : pictureTypeOf(output, "The result");
 
 export async function runCommand(file: string, operands: string[], { output, ...flags }: RunOptions): Promise<void> {
-  // ffmpeg would take a TypeScript file's name for that of a transport stream.
-  if (resolve(output) === resolve(file))
-    refuse("bad-option", `The output is the pipeline itself, ${file}.`, "Name another.");
   const settings = await settingsFromFlags(flags);
   const format = parseFormat("output-format", flags.outputFormat);
   const conversions = new Conversions(settings, chromaFrom(flags));

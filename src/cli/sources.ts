@@ -150,7 +150,10 @@ export class Sources {
   /** Moves every video on by a frame, and says whether the first had one. */
   async advance(): Promise<boolean> {
     const [first, ...others] = this.videos;
-    if (!(await first?.advance())) return false;
+    if (!(await first?.advance())) {
+      for (const other of others) if (await other.advance()) warn(`${other.path} goes on after ${first.path} ends.`);
+      return false;
+    }
     this.#frames++;
     for (const other of others) {
       if (await other.advance()) continue;

@@ -120,6 +120,11 @@ test("explain shows the variant that its operands name", () => {
   expect(String(explained)).toContain("output.uyvy");
 });
 
+test("a source file is not taken for a transport stream", () => {
+  writeFileSync(at("other.ts"), "export {};");
+  expect(attempt(["nv12.js", CLIP, "-o", "other.ts"]).stderr).toContain("is a source file");
+});
+
 test("without ffmpeg, the error says to install it", () => {
   const { stderr } = attempt(["nv12.js", CLIP, "-o", "none.mp4"], { env: { ...process.env, PATH: folder } });
   expect(stderr).toMatch(/Install ffmpeg.*\[ffmpeg-missing]/);
@@ -181,6 +186,35 @@ describe.skipIf(noFfmpeg)("with ffmpeg", () => {
       { width: 48, height: 64, color_space: "smpte170m" },
       { codec_type: "audio" },
     ]);
+  });
+
+  test("full range survives an encoder's change of format, and a lost tag is reported", async () => {
+    ffmpeg(
+      "-f lavfi -i color=0x1ebe3e:64x48:d=0.1 -pix_fmt yuv420p -color_range pc -colorspace bt709 -c:v ffv1 full.mkv",
+    );
+    calotype(["same.js", "full.mkv", "--ffmpeg", "-c:v ffv1 -pix_fmt yuv444p", "-o", "wide.mkv"]);
+    const [[before], [after]] = [await framesIn(at("full.mkv")), await framesIn(at("wide.mkv"))];
+    expect([after.format, after.colorSpace.fullRange, after.data[0]]).toEqual(["I444", true, before.data[0]]);
+    expect(attempt(["same.js", "full.mkv", "-o", "full.avi"]).stderr).toMatch(
+      /does not keep .*bt709, the tag for its range/,
+    );
+    expect(attempt(["same.js", "full.mkv", "--output-format", "RGBA", "-o", "rgb.mp4"]).stderr).toContain(
+      "cannot hold RGBA",
+    );
+  });
+
+  test("audio that starts before the picture is kept", () => {
+    ffmpeg(
+      "-itsoffset 1 -f lavfi -i testsrc2=64x48:d=0.2 -f lavfi -i sine=d=1.2 -c:v ffv1 -c:a aac -vsync passthrough late.mkv",
+    );
+    calotype(["same.js", "late.mkv", "-o", "late.mp4"]);
+    const ends = streamsOf("late.mp4").map(({ start_time, duration }) => Number(start_time) + Number(duration));
+    expect(largestDifference(ends, [1.2, 1.2])).toBeLessThan(0.1);
+  });
+
+  test("y4m of a sample format that only ffmpeg knows is read through it", async () => {
+    ffmpeg("-f lavfi -i testsrc2=64x48:d=0.08 -pix_fmt yuv411p rare.y4m");
+    expect([...(await framesIn(at("rare.y4m")))]).toMatchObject([{ format: "I444" }, { format: "I444" }]);
   });
 
   test("a truncated container names its frame", () => {

@@ -304,5 +304,8 @@ test("a plane view writes codes, and refuses one that does not fit", () => {
   expect([...new Uint16Array(host.data.buffer)]).toEqual([64, 64, 64, 512, 512, 1, 1023].map((code) => code << 6));
   expect(() => host.plane("y").write({ data: Uint16Array.of(1024), width: 1, height: 1 })).toThrow(refusal("bad-code"));
   expect(() => host.fill([0.5, 0, 0])).toThrow(refusal("bad-code"));
+  const gray = { format: "GRAY", width: 2, height: 1, data: new Uint8Array(2) };
+  HostFrame.wrap(gray).fill([7]);
+  expect([...gray.data]).toEqual([7, 7]);
   expect(() => host.plane("a")).toThrow(refusal("missing-plane"));
 });

@@ -13,6 +13,7 @@ import {
   refuseAccess,
   refuseVideo,
   type VideoReader,
+  type VideoStream,
   type Warn,
 } from "./video.ts";
 
@@ -20,6 +21,7 @@ type Probed = Readonly<Record<string, string | undefined>> & {
   readonly width: number;
   readonly height: number;
   readonly disposition?: { readonly attached_pic?: number };
+  readonly tags?: Readonly<Record<string, string>>;
   readonly side_data_list?: readonly { readonly rotation?: number }[];
 };
 
@@ -83,6 +85,17 @@ function colorSpaceOf(video: Probed, path: string, overrides: Overrides): Partia
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
 }
 
+/** What a reader will take a file's frames for. */
+export async function appearanceOf(path: string): Promise<VideoStream> {
+  const { video } = await probe(path);
+  const [format] = formatFor(video.pix_fmt as string, path, () => undefined);
+  const none = { colorSpace: {} };
+  return imported(
+    { format, width: video.width, height: video.height, colorSpace: colorSpaceOf(video, path, none) },
+    none,
+  ).stream;
+}
+
 const quotientOf = ([numerator, denominator]: Ratio): number => numerator / denominator;
 
 /** The nominal rate, unless the frames come far more seldom than it says. */
@@ -97,6 +110,10 @@ const CUT_SHORT = /ended prematurely|partial file|truncat|incomplete/i;
 export async function readEncoded(path: string, overrides: Overrides, warn: Warn): Promise<VideoReader> {
   const { video, hasAudio, container } = await probe(path);
   const [format, pixels] = formatFor(video.pix_fmt as string, path, warn);
+  if (Object.entries(video.tags ?? {}).some(([key, value]) => /^alpha_mode$/i.test(key) && value === "1")) {
+    warn(`ffmpeg's own decoder leaves out the transparency of ${path}.`);
+  }
+  if (hasAudio && overrides.rate) warn("--rate does not change the speed of the audio.");
   // ffmpeg turns the frames upright.
   const isTurned = video.side_data_list?.some(({ rotation = 0 }) => Math.abs(Math.round(rotation)) % 180 === 90);
   const upright = (pair: Ratio): Ratio => (isTurned ? [pair[1], pair[0]] : pair);
@@ -152,7 +169,7 @@ export async function readEncoded(path: string, overrides: Overrides, warn: Warn
       if (!succeeded || count > 0 || CUT_SHORT.test(complaint)) {
         const message = `ffmpeg stopped at frame ${number} of ${path}: ${complaint || "it gave no reason"}.`;
         refuseVideo(
-          "bad-video",
+          CUT_SHORT.test(complaint) ? "truncated-video" : "bad-video",
           message,
           "The file is cut short or damaged. `ffmpeg -i IN -c copy OUT` may save its good part.",
         );

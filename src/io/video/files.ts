@@ -1,4 +1,5 @@
 /** Which reader or writer a path gets. */
+import { readFileSync, statSync } from "node:fs";
 import { extname } from "node:path";
 import { FRAME_FORMAT_NAMES, type FrameFormatName } from "../../formats/frames.ts";
 import { isPicture } from "../read-picture.ts";
@@ -15,7 +16,7 @@ import {
   type VideoWriter,
   type Warn,
 } from "./video.ts";
-import { Y4M_FORMATS } from "./y4m-header.ts";
+import { FFMPEG_ONLY_Y4M, Y4M_FORMATS } from "./y4m-header.ts";
 
 const extensionOf = (path: string): string => extname(path).toLowerCase();
 
@@ -37,6 +38,10 @@ export async function openVideo(path: string, overrides: Overrides, warn: Warn):
     return readEncoded(path, overrides, warn);
   }
   const bytes = await ByteReader.open(path);
+  if (!isRaw && bytes.length && FFMPEG_ONLY_Y4M.test(await bytes.peek(256))) {
+    bytes.close();
+    return readEncoded(path, overrides, warn);
+  }
   return (isRaw ? readRaw : readY4m)(bytes, overrides).catch((error) => {
     bytes.close();
     throw error;
@@ -64,14 +69,24 @@ export interface SinkOptions {
 export const isVideoName = (path: string): boolean =>
   isY4m(path) || /^\.(yuv|mp4|m4v|mov|mkv|webm|avi|nut)$/.test(extensionOf(path));
 
+/** Source files and transport streams share the extensions .ts and .mts. */
+function isSourceFile(path: string): boolean {
+  const size = /\.[cm]?[jt]s$/.test(path) ? statSync(path, { throwIfNoEntry: false })?.size : undefined;
+  return Boolean(size && size < 2 ** 24 && !readFileSync(path).includes(0));
+}
+
 export function sinkFor(path: string, { raw, ffmpegOptions }: SinkOptions, warn: Warn): VideoSink {
-  if (raw || extensionOf(path) === ".yuv")
-    return { formats: FRAME_FORMAT_NAMES, holdsAudio: false, keepsRgb: true, open: () => writeRaw(path) };
-  if (isY4m(path) || extensionOf(path) === "")
-    return { formats: Y4M_FORMATS, holdsAudio: false, open: (stream) => writeY4m(path, stream, warn) };
-  return {
-    formats: FFMPEG_FORMATS,
-    holdsAudio: true,
-    open: (stream) => writeEncoded(path, stream, ffmpegOptions, warn),
-  };
+  if (isSourceFile(path)) refuseVideo("bad-option", `The output, ${path}, is a source file.`, "Name another.");
+  const extension = extensionOf(path);
+  const isRaw = raw || extension === ".yuv" || (extension !== "" && RAW_EXTENSIONS.test(extension));
+  if (!isRaw && !isY4m(path) && extension !== "") {
+    return {
+      formats: FFMPEG_FORMATS,
+      holdsAudio: true,
+      open: (stream) => writeEncoded(path, stream, ffmpegOptions, warn),
+    };
+  }
+  if (ffmpegOptions.length > 0) refuseVideo("bad-option", `${path} is written without ffmpeg.`, "Leave --ffmpeg out.");
+  if (isRaw) return { formats: FRAME_FORMAT_NAMES, holdsAudio: false, keepsRgb: true, open: () => writeRaw(path) };
+  return { formats: Y4M_FORMATS, holdsAudio: false, open: (stream) => writeY4m(path, stream, warn) };
 }

@@ -147,6 +147,10 @@ export function writeY4m(path: string, stream: VideoStream, warn: Warn): Promise
   let { line, dropped } = y4mHeaderOf(stream);
   if (dropped.length > 0)
     warn(`ffmpeg could not read a header with ${dropped.map(quoted).join(", ")}, so that is left out.`);
+  const { transfer, primaries } = stream.colorSpace;
+  if (/^(pq|hlg)$/.test(transfer ?? "") || primaries === "bt2020") {
+    warn("y4m has no tags for the transfer curve or the primaries, so the output does not say that it has HDR's.");
+  }
   return writePlain(path, ({ tags = "" }) => {
     const prefix = `${line}${MARKER}${tags}\n`;
     line = "";

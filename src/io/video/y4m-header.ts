@@ -24,6 +24,9 @@ const LAYOUTS = new Map<string, readonly [FrameFormatName, Siting?]>([
   ["420", ["I420", "center"]],
 ]);
 
+/** Headers with the sample formats that ffmpeg writes and calotype has no row for. */
+export const FFMPEG_ONLY_Y4M = /^YUV4MPEG2[^\n]* C(411|mono(9|1[026])|4(20|22|44)p(9|14|16))[ \n]/;
+
 /** ffmpeg refuses a longer line, its end included. */
 const LONGEST_WRITTEN = 96;
 

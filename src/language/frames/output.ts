@@ -67,7 +67,12 @@ function fromPlanes(format: FrameFormat, given: Record<string, unknown>, stated:
 
 /** A frame keeps the matrix, range and siting of the first one that the pipeline takes, unless told otherwise. */
 function codingFields(format: FrameFormat, stated: Content["colorSpace"], model?: FrameSource): FullColorSpace {
-  if (format.model === "rgb" || !model || FRAME_FORMATS[model.format].model === "rgb") {
+  if (
+    format.model === "rgb" ||
+    !model ||
+    FRAME_FORMATS[model.format].model === "rgb" ||
+    (!stated.matrix && model.colorSpace.matrix === "rgb")
+  ) {
     return completeColorSpace(format, stated);
   }
   const inherited = (["matrix", "fullRange", "siting"] as const).map((field) => [

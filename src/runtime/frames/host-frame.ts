@@ -25,7 +25,7 @@ import { copyOut, copyPlanes } from "./copy.ts";
 import { checkCodes, PlaneView } from "./plane-view.ts";
 
 export interface HostFrameOptions {
-  /** Whose limits and usages apply. The default, "auto", allows what both CPU targets do. */
+  /** Whose limits and usages apply. The default, "auto", allows what both CPU targets do. For `wrap` it is "native". */
   readonly target?: FrameTarget;
 }
 
@@ -88,7 +88,7 @@ export class HostFrame<
   /** Shares the source's bytes with the caller and with the target, or fails. It never copies. */
   static wrap<Format extends FrameFormatName>(
     source: FrameArgument<Format>,
-    { target = "auto" }: HostFrameOptions = {},
+    { target = "native" }: HostFrameOptions = {},
   ): HostFrame<Format, FrameArgument["data"]> {
     const checked = checkFrame(source, "The source");
     const limits = requirements(target, checked.format, "wrap");
@@ -159,7 +159,9 @@ export class HostFrame<
   /** Sets a region to the codes (y, u, v, a) or (r, g, b, a). Alpha is opaque unless given. */
   fill(codes: readonly number[], region: Partial<Rect> = {}): void {
     const format = FRAME_FORMATS[this.format];
-    const pixel = Array.isArray(codes) && codes.length === 3 ? [...codes, highestCodeOf(format)] : codes;
+    const stored = Math.min(Object.keys(format.components).length, 3);
+    const rest = [0, 0, 0, highestCodeOf(format)];
+    const pixel = Array.isArray(codes) && codes.length >= stored ? [...codes, ...rest.slice(codes.length)] : codes;
     fillFrame(this.#writable(region), checkCodes(pixel, 4, format));
   }
 
