@@ -110,7 +110,10 @@ const CUT_SHORT = /ended prematurely|partial file|truncat|incomplete/i;
 export async function readEncoded(path: string, overrides: Overrides, warn: Warn): Promise<VideoReader> {
   const { video, hasAudio, container } = await probe(path);
   const [format, pixels] = formatFor(video.pix_fmt as string, path, warn);
-  if (Object.entries(video.tags ?? {}).some(([key, value]) => /^alpha_mode$/i.test(key) && value === "1")) {
+  const hasSideAlpha = Object.entries(video.tags ?? {}).some(
+    ([key, value]) => /^alpha_mode$/i.test(key) && value === "1",
+  );
+  if (hasSideAlpha && !FRAME_FORMATS[format].components.a) {
     warn(`ffmpeg's own decoder leaves out the transparency of ${path}.`);
   }
   if (hasAudio && overrides.rate) warn("--rate does not change the speed of the audio.");
@@ -122,6 +125,11 @@ export async function readEncoded(path: string, overrides: Overrides, warn: Warn
     parseRatio(video.sample_aspect_ratio),
     rateOf(video),
   ];
+  if (rate && rate.join("/") !== video.r_frame_rate && !video.field_order?.match(/^[tb]/)) {
+    warn(
+      `${path} has a varying rate, so frames are dropped or repeated to make ${quotientOf(rate).toFixed(2)} a second.`,
+    );
+  }
   const colorSpace = colorSpaceOf(video, path, overrides);
   const opened = imported(
     {
