@@ -16,6 +16,7 @@ import { buildLoops, threadCount } from "../lower/lower.ts";
 import { confineBinReads } from "../rewrite/bins.ts";
 import { blockRealSums } from "../rewrite/blocked-sums.ts";
 import { blockScans } from "../rewrite/gpu/blocked-scans.ts";
+import { reduceCountedLoops } from "../rewrite/gpu/counted-loops.ts";
 import { splitForTeams } from "../rewrite/gpu/team-reductions.ts";
 import { compareWithThresholds } from "../rewrite/gpu/thresholds.ts";
 import { nestLongWindows } from "../rewrite/long-windows.ts";
@@ -108,7 +109,7 @@ function optimizeForGpu(
   device: GpuCapabilities,
   options: GpuOptions,
 ): Optimized {
-  const pruned = pruneComponents(traced);
+  const pruned = pruneComponents(reduceCountedLoops(traced));
   const loosened = liberties.reproducible ? pruned : multiplyByReciprocals(pruned);
   const prepared = prepareVariant(stageImages(loosened, isPlane, STAGED_INPUT), variant, "f32");
   const passes: Record<string, (graph: Graph) => Graph> = {

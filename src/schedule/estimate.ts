@@ -49,7 +49,7 @@ export function estimator(
     (node) => {
       if (node.op === "const") return node.value;
       if (node.op === "param") return hold(typical(node), node.range);
-      const isOpaque = node.op === "var" || node.op === "pick" || node.op === "call" || node.op === "read";
+      const isOpaque = ["var", "pick", "call", "read", "load"].includes(node.op);
       return isOpaque ? hold(node.op === "var" ? TYPICAL_EXTENT / 8 : TYPICAL_STEPS, node.range) : undefined;
     },
   );

@@ -107,6 +107,47 @@ test("a reduction inside another's term is shared out", async () => {
   expect((await check(brightestRow, { src: picture(1003, 9, Uint8Array, 3) })).mostLoads).toBeLessThanOrEqual(8);
 });
 
+describe("`for` loops over an image", { timeout: 30_000 }, () => {
+  const statistics = pipeline({ src: image(u8) }, ({ src }) => {
+    let [total, bright, least, most] = [7, 0, 200, 3];
+    for (let y = 1; y <= src.height - 2; y++) {
+      total -= y;
+      for (let x = 1; x < src.width - 1; x++) {
+        const value = src(x, y);
+        total += value;
+        if (value > 100) bright++;
+        if (value < least) least = value;
+        most = Math.max(most, value);
+      }
+    }
+    return toArray(i32, [4], (i) => [total, bright, least, most][i]);
+  });
+
+  test.each([
+    [301, 17],
+    [2, 9],
+    [9, 2],
+  ])("are shared out at %i × %i", async (width, height) => {
+    expect((await check(statistics, { src: picture(width, height) })).mostLoads).toBeLessThanOrEqual(24);
+  });
+
+  test("keep their order where it shows", async () => {
+    const ordered = pipeline({ src: image(u8) }, ({ src }) => {
+      let [most, where, real, lagging, count] = [-1, 0, f32(src(0, 0)), 0, 0];
+      for (let y = 0; y < src.height; y++) {
+        for (let x = 0; x < src.width; x++) {
+          if (src(x, y) > most) [most, where] = [src(x, y), x];
+          real += 1e6 + src(x, y);
+          lagging += count;
+          count += src(x, y);
+        }
+      }
+      return toArray(f32, [4], (i) => f32([most, where, real, lagging][i]));
+    });
+    await check(ordered, { src: picture(31, 7) });
+  });
+});
+
 describe("a scatter over an image", { timeout: 30_000 }, () => {
   const histogram = (bins, type, amount) =>
     pipeline({ src: image(u16) }, ({ src }) =>
@@ -126,6 +167,21 @@ describe("a scatter over an image", { timeout: 30_000 }, () => {
     const { kernels, mostLoads } = await check(histogram(100, type, amount), args, {}, error);
     expect(kernels.some(({ shared }) => shared.some(({ atomic }) => atomic))).toBe(true);
     expect(mostLoads).toBeLessThanOrEqual(24);
+  });
+
+  test.each([
+    [2, 35],
+    [9, 4],
+  ])("is shared out from row %i to %i, which data chooses", async (top, bottom) => {
+    const inRows = pipeline({ src: image(u16), rows: array(u16, [2]) }, ({ src, rows }) =>
+      toArray(
+        u32,
+        [64],
+        scatter([range(src.width), range(rows(0), rows(1))], (x, y) => ({ at: [src(x, y) >> 10], add: 1 })),
+      ),
+    );
+    const rows = { data: Uint16Array.of(top, bottom), shape: [2] };
+    expect((await check(inRows, { ...args, rows })).mostLoads).toBeLessThanOrEqual(40);
   });
 
   test("adds f64 in bands of rows", async () => {

@@ -74,7 +74,7 @@ export function emitPlan(
     }
   };
   for (const [index, each] of outlined.entries()) {
-    readFor(each.arguments);
+    readFor([...each.arguments, ...each.grid]);
     steps.push(...launchSteps(each, index, formulas, inWindows));
   }
   const statusAddress = [...lowered.addresses].find(([{ source }]) => source === "status")?.[1];

@@ -45,10 +45,10 @@ export function fillBinsAtomically(
     atomic: "add",
   });
 
-  const long = stage.domain.filter((span) => lengthOf(span) > LONG);
-  const [lanes = stage.domain[0], rows] = long;
+  const domain = stage.domain.map((span) => ({ ...span, from: flatten(span.from), to: flatten(span.to) }));
+  const [lanes = domain[0], rows] = domain.filter((span) => lengthOf(span) > LONG);
   const { pieces, piece } = rows ? cut(rows, ROWS_PER_TEAM) : cut(lanes, STEPS_PER_TEAM);
-  const rest = stage.domain.filter((span) => span !== lanes && span !== rows).reverse();
+  const rest = domain.filter((span) => span !== lanes && span !== rows).reverse();
   const walk = (storage: Storage): Statement => {
     const step = block(
       stage.values.map((value, component) => addTo(storage, component, stage.at.map(flatten), flatten(value))),

@@ -5,7 +5,8 @@ import { getOrInsert } from "../../base/collections.ts";
 import type { GpuCapabilities } from "../../base/gpu-capabilities.ts";
 import { WORD_BYTES } from "../../base/gpu-signature.ts";
 import { sub } from "../../ir/build.ts";
-import type { Graph, Stage } from "../../ir/graph.ts";
+import type { Expr } from "../../ir/expr.ts";
+import type { Graph, Scatter, Stage } from "../../ir/graph.ts";
 import { producersOf, stagesOf } from "../../ir/stages.ts";
 import { readsMemory } from "../../ir/traverse.ts";
 import { mergeStages } from "../../rewrite/merge.ts";
@@ -201,11 +202,11 @@ function teamFor(
   return { invocations, privateBins: isFixed && sides.reduce((total, side) => total * side, bytes) <= workgroupBytes };
 }
 
-function isLongWalk({ domain }: Stage & { kind: "scatter" }, typical: Estimate): boolean {
-  const isSteady = domain.every(({ from, to }) =>
-    [from, to].every((end) => end.free.length === 0 && !readsMemory(end)),
-  );
-  return isSteady && domain.reduce((count, { from, to }) => count * typical(sub(to, from)), 1) >= LEAST_TEAM_STEPS;
+function isLongWalk({ domain }: Scatter, typical: Estimate): boolean {
+  // Data may make a span as long as a side of the image.
+  const stepsOf = (length: Expr): number =>
+    readsMemory(length) ? Math.min(length.range.max, TYPICAL_EXTENT) : typical(length);
+  return domain.reduce((count, { from, to }) => count * stepsOf(sub(to, from)), 1) >= LEAST_TEAM_STEPS;
 }
 
 function teamEntry(stage: Stage, { order }: Shape, team: Team): StageSchedule {
