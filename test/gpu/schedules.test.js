@@ -329,6 +329,23 @@ test("rows start on words, though their length was computed with reals", { timeo
   await check(zoomed, { src: picture(13, 5, Uint8Array, 3) });
 });
 
+test("so do a tile's rows, though its origin was", { timeout: 30_000 }, async () => {
+  const dilated = pipeline({ src: image(u16), r: scalar(i32, 2) }, ({ src, r }) => {
+    const around = src.edge("repeat");
+    const peak = func((x, y) => maximum([range(-1, 2), range(-r, r + 1)], (i, j) => around(x + i, y + j)) & 255);
+    const lower = func((x, y) => peak(x + 1, y + r));
+    const mixed = (x, y) => 3 * lower(x + 1, y) + lower(x, 2 * y);
+    return [
+      toArray(u8, [1, (src.width + 1) >> 1], (y, x) => mixed(x, y)),
+      toArray(u8, [(src.height + 1) >> 1, src.width], (y, x) => mixed(x, y)),
+    ];
+  });
+  const args = { src: picture(13, 5, Uint16Array, 1, 60000) };
+  const run = await simulate(tracePipeline(dilated), { workgroupBytes: 2 ** 15 });
+  const elementsOf = (results) => results.map(({ data }) => [...data]);
+  expect(elementsOf(await run(args))).toEqual(elementsOf(interpret(dilated, args)));
+});
+
 test("signatures name what a kernel captures, and names reach a shader only as harmless text", () => {
   const name = "a\n}*/\\\u2028 fn";
   const graded = pipeline({ [name]: image(u8), grade: { gains: [scalar(i32), scalar(u8)] } }, (inputs) =>

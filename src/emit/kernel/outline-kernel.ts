@@ -121,8 +121,8 @@ function forHost(body: Statement, { device, memories }: Surroundings): (node: Ex
   };
   // A whole number goes over as one, so that a quotient can be seen to be of integers.
   const isConversion = ({ op: name, args }: Expr): boolean => name === "toF64" && args[0].type === "int";
-  // Sums and products of integers stay in view for now, since they show that a row starts on a word.
-  const isIndexing = ({ op: name, type }: Expr): boolean => type === "int" && ["add", "sub", "mul"].includes(name);
+  // Arithmetic on integers stays in view for now, since it shows that a row starts on a word.
+  const isIndexing = (node: Expr): boolean => [node, ...node.args].every(({ type }) => type === "int");
   return (node) =>
     !isConversion(node) &&
     !isIndexing(node) &&
