@@ -1,3 +1,5 @@
+import { ELEMENTS, type Element } from "./elements.ts";
+
 /**
  * All that a kernel captures. Emitters, the argument packer and the launcher read it, and none looks at the body.
  * Everything is in bind group, or descriptor set, 0.
@@ -12,6 +14,9 @@ export interface KernelSignature {
 
 export const UNIFORM_BINDING = 0;
 export const WORD_BYTES = 4;
+
+/** How many elements lie packed in a word. One that needs two words counts as 1. */
+export const perWordOf = (element: Element): number => Math.max(WORD_BYTES / ELEMENTS[element].bytes, 1);
 
 /** One word of the uniform block. */
 export type Field = {

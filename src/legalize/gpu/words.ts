@@ -1,7 +1,7 @@
 import { getOrInsert, times } from "../../base/collections.ts";
-import { ELEMENTS, type Element } from "../../base/elements.ts";
+import type { Element } from "../../base/elements.ts";
 import { bug } from "../../base/errors.ts";
-import { WORD_BYTES } from "../../base/gpu-signature.ts";
+import { perWordOf } from "../../base/gpu-signature.ts";
 import { add, bitOr, div, int, load, mod, mul } from "../../ir/build.ts";
 import type { Expr } from "../../ir/expr.ts";
 import {
@@ -20,8 +20,6 @@ import { simplify } from "../../simplify/simplify.ts";
 // Elements of 8 and 16 bits lie packed in words. Neighbours share a load, and one invocation stores a whole word.
 
 const hasLoad = holding("load");
-
-const perWordOf = (element: Element): number => WORD_BYTES / ELEMENTS[element].bytes;
 
 /** The addresses of narrow elements that some store writes without the rest of its word. */
 export function partlyStored(root: Statement): Set<Expr> {

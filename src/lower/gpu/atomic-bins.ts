@@ -13,6 +13,7 @@ import {
   type Store,
   statementsIn,
 } from "../../ir/statement.ts";
+import { cutForTeams } from "../../rewrite/gpu/team-reductions.ts";
 import { cut } from "../../rewrite/pieces.ts";
 import { lengthOf } from "../../rewrite/reductions.ts";
 import type { StageSchedule } from "../../schedule/schedule.ts";
@@ -23,7 +24,7 @@ import { type Allocation, allocate, allocationFor, loadFrom, type Storage, store
 import { loopsOver, spanFrom } from "./loops.ts";
 import { inRuns } from "./runs.ts";
 
-const [ROWS_PER_TEAM, STEPS_PER_TEAM, BINS_PER_TEAM] = [8, 8192, 1024];
+const BINS_PER_TEAM = 1024;
 /** A span that may be longer than this can keep a workgroup busy. */
 const LONG = 32;
 
@@ -47,7 +48,7 @@ export function fillBinsAtomically(
 
   const domain = stage.domain.map((span) => ({ ...span, from: flatten(span.from), to: flatten(span.to) }));
   const [lanes = domain[0], rows] = domain.filter((span) => lengthOf(span) > LONG);
-  const { pieces, piece } = rows ? cut(rows, ROWS_PER_TEAM) : cut(lanes, STEPS_PER_TEAM);
+  const { pieces, piece } = cutForTeams(lanes, rows);
   const rest = domain.filter((span) => span !== lanes && span !== rows).reverse();
   const walk = (storage: Storage): Statement => {
     const step = block(

@@ -1,5 +1,4 @@
-import { ELEMENTS } from "../../base/elements.ts";
-import { WORD_BYTES } from "../../base/gpu-signature.ts";
+import { perWordOf } from "../../base/gpu-signature.ts";
 import { constant, int, load, sub, variable } from "../../ir/build.ts";
 import type { Expr } from "../../ir/expr.ts";
 import {
@@ -87,7 +86,7 @@ function registerFor({ address, element }: Store): Register {
     kind: "allocate",
     space: "register",
     address: variable(address.name, "address", address.range),
-    element: ELEMENTS[element].bytes < WORD_BYTES ? "i32" : element,
+    element: perWordOf(element) > 1 ? "i32" : element,
     count: constant("f64", 1),
   };
 }

@@ -1,7 +1,6 @@
 import { boundsIn } from "../../analyze/bounds.ts";
 import { times } from "../../base/collections.ts";
-import { ELEMENTS } from "../../base/elements.ts";
-import { WORD_BYTES } from "../../base/gpu-signature.ts";
+import { perWordOf } from "../../base/gpu-signature.ts";
 import { add, clamp, div, int, max, mul, sub } from "../../ir/build.ts";
 import type { Expr } from "../../ir/expr.ts";
 import type { Span } from "../../ir/graph.ts";
@@ -24,7 +23,7 @@ export interface Stretch {
 export function inRuns(span: Span, roots: readonly Expr[]): Stretch[] {
   const { variable, from, to } = span;
   const moving = nodesOf(roots, (node) => uses(node, variable));
-  const gains = moving.some((node) => node.op === "load" && ELEMENTS[node.element].bytes < WORD_BYTES);
+  const gains = moving.some((node) => node.op === "load" && perWordOf(node.element) > 1);
   const unclamp = withoutIdleClamps(span);
   const unmoved = [unclamp];
   if (!gains || moving.length > MOST_COPIED_NODES) return [{ span, places: unmoved }];

@@ -13,6 +13,11 @@ const MOST_RESULTS = 256;
 const MOST_LONE_TERMS = 256;
 const [ROWS_PER_TEAM, TERMS_PER_TEAM, ROWS_PER_INVOCATION] = [8, 8192, 64];
 
+/** Cuts a walk into one band for each workgroup: a few of its rows if it has any, or else a stretch of its lanes. */
+export function cutForTeams(lanes: Span, rows: Span | undefined): ReturnType<typeof cut> {
+  return rows ? cut(rows, ROWS_PER_TEAM) : cut(lanes, TERMS_PER_TEAM);
+}
+
 const hasExtent = finder((node) => node.op === "param" && node.role === "extent");
 const isImageSide = (span: Span): boolean => isSide(span) && [span.from, span.to].some(hasExtent);
 
@@ -71,7 +76,7 @@ function split(outer: Reduce, stage: Stage, nameFor: (wanted: string) => string)
   if (isFew || (longAxes <= 1 && sides.filter(isImageSide).length > 1)) {
     if (sides.length === 0 || (!rows && lengthOf(lanes) <= TERMS_PER_TEAM))
       return byTeams("total", free, over([lanes]));
-    const { pieces, piece } = rows ? cut(rows, ROWS_PER_TEAM) : cut(lanes, TERMS_PER_TEAM);
+    const { pieces, piece } = cutForTeams(lanes, rows);
     const bands = byTeams("bands", [pieces.variable, ...free], over(rows ? [lanes, piece] : [piece]));
     return byTeams("total", free, reduceOver(reducer, pieces, bands));
   }

@@ -1,6 +1,5 @@
-import { ELEMENTS } from "../../base/elements.ts";
 import type { GpuCapabilities } from "../../base/gpu-capabilities.ts";
-import { WORD_BYTES } from "../../base/gpu-signature.ts";
+import { perWordOf } from "../../base/gpu-signature.ts";
 import { MAX_ELEMENTS } from "../../base/limits.ts";
 import { add, div, int, max, min, mod, mul, variable } from "../../ir/build.ts";
 import type { Expr } from "../../ir/expr.ts";
@@ -30,8 +29,7 @@ export function channelsIn({ extents }: Buffer): number {
   return extents[2]?.range.max ?? 1;
 }
 
-const perWord = ({ element, texture }: Buffer): number =>
-  texture ? 1 : Math.max(WORD_BYTES / ELEMENTS[element].bytes, 1);
+const perWord = ({ element, texture }: Buffer): number => (texture ? 1 : perWordOf(element));
 
 /** There is none where words straddle the steps of an outer axis. */
 export function packingOf(buffer: Buffer): Packing | undefined {
