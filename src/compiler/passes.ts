@@ -9,6 +9,7 @@ import type { Graph } from "../ir/graph.ts";
 import { mapExpressions } from "../ir/stages.ts";
 import { confineBinReads } from "../rewrite/bins.ts";
 import { blockRealSums } from "../rewrite/blocked-sums.ts";
+import { tabulateColumns } from "../rewrite/columns.ts";
 import { shareConversions } from "../rewrite/conversions.ts";
 import { convertOnce } from "../rewrite/converted-copies.ts";
 import { roundFilters } from "../rewrite/fixed-point/filters.ts";
@@ -71,6 +72,7 @@ export function optimize(traced: Graph, variant: Variant, liberties: Liberties, 
     "use fixed point": (graph) => useFixedPoint(graph, mayReorder ? liberties.tolerance : 0),
     "share conversions": shareConversions,
     "convert once": convertOnce,
+    "tabulate columns": tabulateColumns,
     "pack gathered tuples": packGatheredTuples,
   };
   return runPasses(prepared, passes, observe);

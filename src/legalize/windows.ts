@@ -44,7 +44,9 @@ export function gatherFromWindows(
 
   function isSmooth(node: Expr): node is Load {
     const offsets = node.op === "load" && node.args[2];
-    if (!offsets || offsets.lanes % count !== 0 || readsMemory(offsets)) return false;
+    if (!offsets || offsets.lanes % count !== 0) return false;
+    // Offsets that come from memory are smooth if they are a table of the column, and not the pixels themselves.
+    if (readsMemory(offsets) && offsets.free.filter(({ type }) => type === "int").length > 1) return false;
     const { bytes } = ELEMENTS[node.element];
     const crossesRows = linearOf(offsets).terms.some(
       ([{ op, args }]) => op === "mul" && args.some(({ lanes }) => lanes === 1),

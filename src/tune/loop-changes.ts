@@ -10,19 +10,23 @@ function scaled(value: number, scales: readonly number[], least: number, most: n
   return scales.map((scale) => value * scale).filter((each) => Number.isInteger(each) && each >= least && each <= most);
 }
 
-/** Twice and half the lanes, the widest vector loop first, or two rows at a time. */
+/** Twice and half the lanes, the widest vector loop first, or a few rows at a time. */
 export function withLanes(entry: StageSchedule): StageSchedule[] {
   const vectors = entry.loops.filter((loop) => loop.kind === "vector").sort((a, b) => b.lanes - a.lanes);
   const total = vectors.reduce((product, { lanes }) => product * lanes, 1);
-  const changed = (loop: LoopSchedule, lanes: number): StageSchedule => ({
+  const changed = (loop: LoopSchedule, lanes: number, jammed?: boolean): StageSchedule => ({
     ...entry,
-    loops: entry.loops.with(entry.loops.indexOf(loop), { name: loop.name, kind: "vector", lanes }),
+    loops: entry.loops.with(entry.loops.indexOf(loop), { ...loop, kind: "vector", lanes, jammed }),
   });
   const resized = vectors.flatMap((loop) =>
-    scaled(loop.lanes, [2, 1 / 2], 2, (MOST_LANES * loop.lanes) / total).map((lanes) => changed(loop, lanes)),
+    scaled(loop.lanes, [2, 1 / 2], 2, (MOST_LANES * loop.lanes) / total).map((lanes) =>
+      changed(loop, lanes, loop.jammed),
+    ),
   );
   const next = entry.loops.at(-1 - vectors.length);
-  return next?.kind === "serial" && 2 * total <= MOST_LANES ? [...resized, changed(next, 2)] : resized;
+  return next?.kind === "serial" && 2 * total <= MOST_LANES
+    ? [...resized, changed(next, 2), changed(next, 4, true)]
+    : resized;
 }
 
 function withSplits(entry: StageSchedule, change: (split: Split) => Split[]): StageSchedule[] {
