@@ -141,7 +141,9 @@ function lanesFor(stage: Stage, across: Variable | undefined, { vectorBytes, vec
         : vectorBytes / 2,
     ) / (isPowerOfTwo(channels) ? channels : 1);
   // A sum keeps two pipes busy only with eight registers under way.
-  if (nodes.some(({ op }) => op === "reduce")) lanes *= 2;
+  // A rounded filter, which keeps a real sum in reserve beside its integer one, only loses by that.
+  const sums = new Set(nodes.flatMap(({ op, args }) => (op === "reduce" ? args[2].type === "int" : [])));
+  if (sums.size === 1) lanes *= 2;
   const least = channels > MOST_CHANNELS ? 2 : vectorBytes / 4;
   const isCrowded = (): boolean =>
     lanes * state > STATE_SHARE * vectorRegisters * vectorBytes ||
