@@ -34,6 +34,15 @@ test("weights are rounded only under a tolerance, and only where their error can
   expect(isRounded(filter((value) => 9 * u8(value)))).toBe(false);
 });
 
+test("a filter that feeds another through a rounding keeps its weights, since the second would magnify a flip", () => {
+  const chained = pipeline({ src: image(u8), w: array(f32, [2, "m"]) }, ({ src, w }) => {
+    const rows = func((x, y) => u8(sum(range(w.shape[1]), (k) => w(0, k) * src(x, y + k))));
+    const edges = func((x, y) => sum(range(w.shape[1]), (k) => w(1, k) * rows(x, y + k)));
+    return toImage(u8, [src.width, src.height], edges, { tolerance: 1 });
+  });
+  expect(isRounded(chained)).toBe(false);
+});
+
 const [WIDTH, HEIGHT] = [70, 5];
 const random = new Random(7);
 const src = { width: WIDTH, height: 300, data: Uint8Array.from({ length: WIDTH * 300 }, () => random.integer(0, 255)) };

@@ -26,7 +26,7 @@ export function leverageOf(graph: Graph, sources: ReadonlySet<Expr>): Expr | und
     const isOutput = graph.outputs.some((each) => each.stage === stage);
     const largest = (factor: Expr): Expr | undefined => largestOver(factor, stage, regions.get(stage) as Box);
     const leverage: (node: Expr) => Leverage = folder<Leverage>((node, operands) => {
-      if (sources.has(node)) return constant("f32", 1);
+      if (sources.has(node)) return operands.every(isNone) ? constant("f32", 1) : "unknown";
       if (node.op === "call")
         return operands.every(isNone) ? (ofStages.get(node.stage) as Leverage[])[node.component] : "unknown";
       if (operands.every(isNone)) return "none";
