@@ -114,6 +114,17 @@ export function shuffled(a: Expr, b: Expr | undefined, picks: readonly (number |
       picks.map((pick) => (pick === undefined || pick < a.lanes ? pick : pick - a.lanes + lanes)),
     );
   }
+  // LLVM 22 can loop for ever on bytes that spread out in pairs, but not on the same shuffle of words.
+  const spreadsPairs =
+    bytesOf(a.type) === 1 &&
+    a.type !== "bool" &&
+    a.lanes > 2 &&
+    picks.length > a.lanes * (b ? 2 : 1) &&
+    picks.every((pick, lane) => pick !== undefined && pick % 2 === lane % 2 && (pick ^ 1) === picks[lane ^ 1]);
+  if (spreadsPairs) {
+    const words = times(picks.length / 2, (lane) => (picks[2 * lane] as number) / 2);
+    return bitcast(shuffled(bitcast(a, "b16"), b && bitcast(b, "b16"), words), a.type);
+  }
   const mask = `<${picks.length} x i32> <${picks.map((pick) => `i32 ${pick ?? "undef"}`).join(", ")}>`;
   const text = `shufflevector #0, ${b ? "#1" : `${typeText(a)} undef`}, ${mask}`;
   return llvm(text, { type: a.type, lanes: picks.length }, ...(b ? [a, b] : [a]));

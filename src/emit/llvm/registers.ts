@@ -203,7 +203,13 @@ function windowsOf(lanes: Lanes, size: number, capacity: number): Map<Lane, Wind
   }
   const windows = new Map<Lane, Window>();
   for (const [base, group] of byBase) {
-    const { extent } = group[0];
+    // Gathers that share an address each bring their own extent, and what lies between those is safe to read too.
+    const extents = group.flatMap((lane) => lane.extent ?? []);
+    const extent = extents[0] && {
+      ...extents[0],
+      low: Math.min(...extents.map(({ low }) => low)),
+      high: Math.max(...extents.map(({ high }) => high)),
+    };
     const indices = group.map(({ index }) => index).sort((a, b) => a - b);
     const cover = (extent ? coverOf(indices, extent, size, capacity) : [{ index: 0, length: 1 }]).map((each) => ({
       ...each,
