@@ -1,3 +1,4 @@
+import type { Variant } from "../base/call-block.ts";
 import { getOrInsert } from "../base/collections.ts";
 import { MAX_EXTENT } from "../base/limits.ts";
 import { and, bool, clamp, le, parameter, read } from "../ir/build.ts";
@@ -9,9 +10,6 @@ import { nodesOf, readsMemory, rewriter, uses } from "../ir/traverse.ts";
 import type { Type } from "../ir/types.ts";
 import { isAccess } from "./cost.ts";
 import { innerVariablesOf } from "./inner-variables.ts";
-
-/** The fast variant serves the calls that pass a test on entry, and the general one serves any. */
-export type Variant = "fast" | "general";
 
 /** With these, a product of two coordinates or scalars fits 32 bits. */
 const USUAL_EXTENT = between(1, 2 ** 14);
@@ -37,7 +35,7 @@ export function assume(graph: Graph, variant: Variant): Assumptions {
   const sizes = new Set(
     graph.outputs.flatMap(({ extents }) => extents.flatMap((each) => (each.op === "param" ? [each.slot] : []))),
   );
-  const radii = radiiOf(graph);
+  const radii = variant === "fast" ? radiiOf(graph) : new Set<number>();
   const bySlot = new Map<number, Parameter>();
   const originals = new Map<Expr, Parameter>();
   const assumed: Expr[] = [];
@@ -45,7 +43,7 @@ export function assume(graph: Graph, variant: Variant): Assumptions {
   function narrowed(original: Parameter): Parameter {
     const { name, slot, role, type } = original;
     const known = sizes.has(slot) ? clampRange(original.range, between(1, MAX_EXTENT)) : original.range;
-    const range = variant === "fast" ? usualRange(role, type, known, radii.has(slot) && !sizes.has(slot)) : known;
+    const range = variant === "general" ? known : usualRange(role, type, known, radii.has(slot) && !sizes.has(slot));
     if (contains(range, original.range)) return original;
     if (range.min > known.min || known.nan) assumed.push(le(range.min, original));
     if (range.max < known.max) assumed.push(le(original, range.max));
@@ -81,6 +79,10 @@ export function assume(graph: Graph, variant: Variant): Assumptions {
     entryTest: (conditions) =>
       [...assumed, ...conditions.map(restore)].reduce((all, each) => and(all, each), bool(true)),
   };
+}
+
+export function hasWideVariant(graph: Graph): boolean {
+  return radiiOf(graph).size > 0;
 }
 
 /** The slots of the scalars that say how far a window reaches. */

@@ -1,3 +1,4 @@
+import type { Variant } from "../base/call-block.ts";
 import { unique } from "../base/collections.ts";
 import { add, clamp, constant, le, withArgs } from "../ir/build.ts";
 import type { Expr, Within } from "../ir/expr.ts";
@@ -7,7 +8,6 @@ import { mapRoots, mapStages, rootsOf, stagesOf } from "../ir/stages.ts";
 import { finder, holding, nodesOf, readsMemory, rewriter } from "../ir/traverse.ts";
 import { isAtMost } from "../simplify/prove.ts";
 import { simplify } from "../simplify/simplify.ts";
-import type { Variant } from "./assumptions.ts";
 import { boundsIn } from "./bounds.ts";
 import { enclosingConditions, factsOf, unconditionalNodes } from "./laziness.ts";
 import { isTooWide } from "./overflow.ts";
@@ -43,7 +43,7 @@ export function dischargeChecks(graph: Graph, variant: Variant): { graph: Graph;
       const [index] = check.args;
       const isTelling = unconditional.has(check) || index.op === "const" || (most.op === "const" && readsMemory(index));
       const onEntry = simplify(le(most, least));
-      const isFair = variant === "fast" && isTelling && isPlausible(onEntry, limit);
+      const isFair = variant !== "general" && isTelling && isPlausible(onEntry, limit);
       return isFair ? { onEntry } : undefined;
     }
 

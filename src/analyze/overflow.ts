@@ -1,3 +1,4 @@
+import type { Variant } from "../base/call-block.ts";
 import { CalotypeError, type Refusal } from "../base/errors.ts";
 import { abs, apply, call, constant, le, mul, reduce, select, toReal, withArgs, within } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
@@ -6,7 +7,6 @@ import { between, clampRange, magnitude } from "../ir/range.ts";
 import { mapRoots, stagesOf } from "../ir/stages.ts";
 import { finder, folder } from "../ir/traverse.ts";
 import type { RealType } from "../ir/types.ts";
-import type { Variant } from "./assumptions.ts";
 
 /** The widest range that fits, with ends that doubles hold exactly. */
 export const SIGNED_64_BITS = between(-(2 ** 63 - 2 ** 10), 2 ** 63 - 2 ** 10);

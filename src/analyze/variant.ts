@@ -1,8 +1,9 @@
+import type { Variant } from "../base/call-block.ts";
 import type { Refusal } from "../base/errors.ts";
 import type { Expr } from "../ir/expr.ts";
 import type { Graph } from "../ir/graph.ts";
 import type { RealType } from "../ir/types.ts";
-import { assume, type Variant } from "./assumptions.ts";
+import { assume } from "./assumptions.ts";
 import { dischargeChecks } from "./discharge-checks.ts";
 import { lowerChecks } from "./faults.ts";
 import { guardLoops } from "./loop-guards.ts";

@@ -1,8 +1,9 @@
-import type { CpuProgram } from "../base/call-block.ts";
+import type { CpuProgram, Variant } from "../base/call-block.ts";
 import type { Samples } from "../base/elements.ts";
 import { bug } from "../base/errors.ts";
 import type { NativeProgram } from "../base/native-abi.ts";
 import { compileToLlvm, type NativeSource } from "../compiler/native.ts";
+import { variantsOf } from "../compiler/variants.ts";
 import type { TracedPipeline } from "../language/trace-pipeline.ts";
 import { type Built, cached, cachedSync } from "../llvm/cache.ts";
 import type { Processor } from "../llvm/processor.ts";
@@ -16,8 +17,6 @@ import type { Settings } from "./options.ts";
 
 /** A `CpuProgram` as JSON, with each table's bytes in base 64. */
 type Stored = Omit<CpuProgram, "tables"> & { readonly tables: readonly string[] };
-
-type Variant = "fast" | "general";
 
 function recipeFor(traced: TracedPipeline, settings: Settings) {
   const { graph, signature, tolerance } = traced;
@@ -37,7 +36,7 @@ function recipeFor(traced: TracedPipeline, settings: Settings) {
 
 export function createEngineSync(traced: TracedPipeline, settings: Settings): Engine {
   const { buildSync } = recipeFor(traced, settings);
-  const programs = { fast: buildSync("fast"), general: () => buildSync("general") };
+  const programs = variantsOf(traced.graph, buildSync);
   return createNativeEngine(programs, loadedPool ?? bug("the pool is not loaded"), traced.signature, settings.threads);
 }
 
@@ -51,7 +50,7 @@ export async function createEngine(traced: TracedPipeline, settings: Settings): 
       ...source,
       object: compileObjectSync(source.ir, processor),
     });
-    const programs = { fast: build(sourceOf("fast")), general: () => build(sourceOf("general")) };
+    const programs = variantsOf(traced.graph, (variant) => build(sourceOf(variant)));
     return createNativeEngine(programs, await sharedPool(processor), signature, threads);
   }
   const [pool, fast] = await Promise.all([
@@ -61,7 +60,7 @@ export async function createEngine(traced: TracedPipeline, settings: Settings): 
       return { object: await compileObject(source.ir, processor), metadata: store(source) };
     }),
   ]);
-  return createNativeEngine({ fast: restore(fast), general: () => buildSync("general") }, pool, signature, threads);
+  return createNativeEngine(variantsOf(traced.graph, buildSync, restore(fast)), pool, signature, threads);
 }
 
 let loadingPool: Promise<Pool> | undefined;

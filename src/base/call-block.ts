@@ -15,11 +15,17 @@ export interface CpuProgram {
   readonly faults: readonly Refusal[];
 }
 
-/** The two variants of a pipeline. */
+/**
+ * The fast variant serves the calls that pass a test on entry, and the general one serves any. The wide one is the
+ * fast one without its limit on a window's radius.
+ */
+export type Variant = "fast" | "wide" | "general";
+
+/** A pipeline's variants. Each call goes to the first that it fits, and the later ones are built when it needs them. */
 export interface Variants<Program> {
-  /** Measures every call, and serves those that it fits. */
   readonly fast: Program;
-  /** Serves the others. It is built only once there is one. */
+  /** There is none unless a scalar sizes a window. */
+  wide?(): Program | undefined;
   general(): Program;
 }
 

@@ -9,7 +9,7 @@ export interface GpuPlan {
   readonly formulas: readonly Formula[];
   /** The sizes that the `OutputSignature`s describe, yet to be checked. They are safe to evaluate for any call. */
   readonly sizes: readonly FormulaId[];
-  /** Whether this plan serves a call, or the general one must. Evaluate no other formula unless it is 1. */
+  /** Whether this plan serves a call, or a later variant must. Evaluate no other formula unless it is 1. */
   readonly fits: FormulaId;
   readonly memories: readonly PlanMemory[];
   readonly kernels: readonly Kernel[];

@@ -34,7 +34,7 @@ export async function profileCommand(file: string, operands: string[], options: 
   };
   const run = await compileTraced(traced, { ...settings, watcher });
   const { again } = await firstCall(run, args);
-  // The general variant is built only if it serves the call, so the latest program is the one that runs.
+  // A later variant is built only if the earlier ones do not fit, so the latest program is the one that runs.
   const instrumented = latest ?? bug("no program was built");
   await timeCalls(again, budget / 5, 1);
 

@@ -1,5 +1,5 @@
-import type { Variant } from "../analyze/assumptions.ts";
 import { type Box, regionsOf } from "../analyze/regions.ts";
+import type { Variant } from "../base/call-block.ts";
 import type { Capabilities } from "../base/capabilities.ts";
 import { CalotypeError } from "../base/errors.ts";
 import type { Graph } from "../ir/graph.ts";

@@ -1,5 +1,5 @@
-import type { Variant } from "../analyze/assumptions.ts";
 import { prepareVariant } from "../analyze/variant.ts";
+import type { Variant } from "../base/call-block.ts";
 import type { GpuCapabilities } from "../base/gpu-capabilities.ts";
 import type { GpuPlan } from "../base/gpu-plan.ts";
 import { type TextureFormat, WORD_BYTES } from "../base/gpu-signature.ts";
@@ -71,7 +71,7 @@ export function lowerToKernels(
 ): LoweredForGpu & { readonly schedule: Schedule } {
   const { graph, fits, faults } = optimizeForGpu(traced, variant, liberties, device, options);
   const lower = (storing: Storing): LoweredForGpu & { readonly schedule: Schedule } => {
-    const { schedule, inlining } = scheduleForGpu(graph, variant === "fast", device, storing);
+    const { schedule, inlining } = scheduleForGpu(graph, variant !== "general", device, storing);
     const flat = options.textures?.size ? withTexelStrides(graph) : graph;
     const { body, addresses } = buildLoops(flat, schedule, threadCount(scalarCount));
     const kernels = kernelsOf(widenPartlyStored(lowerForGpu(body)), schedule);

@@ -1,5 +1,4 @@
-import type { Variant } from "../analyze/assumptions.ts";
-import type { CpuProgram } from "../base/call-block.ts";
+import type { CpuProgram, Variant } from "../base/call-block.ts";
 import type { Signature } from "../base/signature.ts";
 import { type NativeTarget, nativeTarget, type ProcessorKind } from "../emit/llvm/capabilities.ts";
 import { emitLlvm } from "../emit/llvm/module.ts";

@@ -1,6 +1,6 @@
-import type { Variant } from "../analyze/assumptions.ts";
 import { boxOfOutput, regionsOf } from "../analyze/regions.ts";
 import { prepareVariant } from "../analyze/variant.ts";
+import type { Variant } from "../base/call-block.ts";
 import type { Capabilities } from "../base/capabilities.ts";
 import type { Refusal } from "../base/errors.ts";
 import { add, and, bool, constant, le, mul } from "../ir/build.ts";
@@ -104,7 +104,7 @@ const [MOST_POINTS_PER_OUTPUT, SPARE_POINTS] = [64, 2 ** 26];
 const NANOSECONDS_PER_WEIGHT = 0.05;
 
 export function autoSchedule(graph: Graph, variant: Variant, target: Capabilities): Scheduled {
-  const inlining = chooseInlining(graph, variant === "fast");
+  const inlining = chooseInlining(graph, variant !== "general");
   const regions = [...regionsOf(inlining.graph)];
   const { minor } = economyOf(inlining.graph, target);
   const weight = regions.reduce(
@@ -124,6 +124,6 @@ export function compactnessOf(inlining: Inlining, variant: Variant): Expr {
     (total: Expr, output) => add(total, mul(volumeOf(boxOfOutput(output)), MOST_POINTS_PER_OUTPUT)),
     constant("f64", SPARE_POINTS),
   );
-  const risky = regions.filter(([{ name }]) => variant === "fast" && inlining.risky.has(name));
+  const risky = regions.filter(([{ name }]) => variant !== "general" && inlining.risky.has(name));
   return risky.map(([, box]) => le(volumeOf(box), room)).reduce(and, bool(true));
 }

@@ -1,5 +1,4 @@
-import type { Variant } from "../analyze/assumptions.ts";
-import type { Variants } from "../base/call-block.ts";
+import type { Variant, Variants } from "../base/call-block.ts";
 import type { Signature } from "../base/signature.ts";
 import type { WasmProgram } from "../base/wasm-abi.ts";
 import { WASM } from "../emit/wasm/capabilities.ts";
@@ -9,6 +8,7 @@ import { chooseSchedule } from "./choose-schedule.ts";
 import type { Directions, Watcher } from "./directions.ts";
 import { legalEntries } from "./entries.ts";
 import { type Optimized, optimize, type Scheduled } from "./passes.ts";
+import { variantsOf } from "./variants.ts";
 
 export function compileToWasm(graph: Graph, signature: Signature, directions: Directions): Variants<WasmProgram> {
   const build = (variant: Variant): WasmProgram => {
@@ -16,7 +16,7 @@ export function compileToWasm(graph: Graph, signature: Signature, directions: Di
     const scheduled = chooseSchedule(optimized.graph, variant, WASM, directions.schedule);
     return emitWasm(graph, signature, optimized, scheduled, directions.watcher);
   };
-  return { fast: build("fast"), general: () => build("general") };
+  return variantsOf(graph, build);
 }
 
 export function emitWasm(

@@ -23,10 +23,16 @@ export function createCpuEngine<Program>(
 ): Engine {
   const sizeCount = sizeCountOf(output);
   const fast = new Version(load(programs.fast), threadLimit);
+  let wide: Version[] | undefined;
   let general: Version | undefined;
 
   /** Waits for a job to run, so that a call refused for its sizes builds nothing. */
-  function generalJob(call: Call): Job {
+  function laterJob(call: Call): Job {
+    wide ??= [programs.wide?.()].flatMap((program) => (program ? new Version(load(program), threadLimit) : []));
+    for (const version of wide) {
+      const measurement = version.executable.measure(call.scalars, sizeCount);
+      if (measurement.fits) return version.jobFor(call, measurement);
+    }
     general ??= new Version(load(programs.general()), threadLimit);
     return general.jobFor(call, general.executable.measure(call.scalars, sizeCount));
   }
@@ -37,8 +43,8 @@ export function createCpuEngine<Program>(
       if (measurement.fits) return fast.jobFor(call, measurement);
       return {
         sizes: measurement.sizes,
-        run: (outputs) => generalJob(call).run(outputs),
-        runSync: (outputs) => generalJob(call).runSync(outputs),
+        run: (outputs) => laterJob(call).run(outputs),
+        runSync: (outputs) => laterJob(call).runSync(outputs),
       };
     },
   };

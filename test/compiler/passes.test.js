@@ -43,6 +43,13 @@ const CASES = {
     }),
     shows: [/across: compute at output\.y\.inner, store at/, /with y folded/, /across +i16 \[0, 765\]/],
   },
+  "what depends on the column alone is tabulated": {
+    pipeline: pipeline({ ...gray, k: scalar(f32, 0.1) }, ({ src, k }) =>
+      toImage(f32, sizeOf(src), (x, y) => src(x, y) * Math.sin(k * x)),
+    ),
+    shows: [/output\.columns: compute at root/],
+    tolerance: 1e-3,
+  },
   "taps down a column are shared by the rows of a register tile": {
     pipeline: pipeline(gray, ({ src }) => {
       const across = func((x, y) => src(x - 1, y) + src(x, y) + src(x + 1, y));

@@ -1,3 +1,4 @@
+import type { Variant } from "../../base/call-block.ts";
 import { getOrInsert } from "../../base/collections.ts";
 import { formulaEvaluator } from "../../base/gpu-formulas.ts";
 import type { GpuPlan } from "../../base/gpu-plan.ts";
@@ -16,7 +17,7 @@ const LEAST_CROPPED_BYTES = 2 ** 20;
 const CROPPED_RATIO = 4;
 
 /** With `windows`, kernels can work on part of a buffer that is too long to bind. */
-export type Planner = (variant: "fast" | "general", windows: boolean) => GpuPlan;
+export type Planner = (variant: Variant, windows: boolean) => GpuPlan;
 
 /** Gives each call of a pipeline to the plan that fits it. All but the first are built when a call needs them. */
 export class GpuEngine {
@@ -53,8 +54,11 @@ export class GpuEngine {
 
   #choose(call: DeviceCall): [LoadedPlan, DeviceCall] {
     const { scalars, inputs } = call;
-    const { formulas, fits } = this.#plan("fast", false);
-    const variant = formulaEvaluator(formulas, { scalars })(fits) ? "fast" : "general";
+    const serves = (variant: Variant): boolean => {
+      const { formulas, fits } = this.#plan(variant, false);
+      return Boolean(formulaEvaluator(formulas, { scalars })(fits));
+    };
+    const variant = (["fast", "wide"] as const).find(serves) ?? "general";
     const plain = this.#plan(variant, false);
     const evaluate = formulaEvaluator(plain.formulas, { scalars });
     const lengths = plain.memories.map((memory) => bufferBytesOf(memory, inputs, evaluate));
