@@ -8,6 +8,7 @@ import { dischargeChecks } from "./discharge-checks.ts";
 import { lowerChecks } from "./faults.ts";
 import { guardLoops } from "./loop-guards.ts";
 import { checkOverflow } from "./overflow.ts";
+import { boundRealExtents } from "./real-extents.ts";
 import { refineRanges } from "./refine.ts";
 
 export interface PreparedVariant {
@@ -21,7 +22,7 @@ export interface PreparedVariant {
 
 /** Turns a traced graph into one that the back end can compile. */
 export function prepareVariant(traced: Graph, variant: Variant, widestReal: RealType = "f64"): PreparedVariant {
-  const assumptions = assume(traced, variant);
+  const assumptions = assume(boundRealExtents(traced), variant);
   const bounded = checkOverflow(guardLoops(refineRanges(assumptions.graph)), variant, widestReal);
   const { graph, conditions } = dischargeChecks(bounded, variant);
   return { ...lowerChecks(graph), fits: assumptions.entryTest(conditions) };

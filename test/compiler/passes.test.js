@@ -50,6 +50,19 @@ const CASES = {
     shows: [/output\.columns: compute at root/],
     tolerance: 1e-3,
   },
+  "a resampler to a computed size stores its source": {
+    pipeline: pipeline({ ...gray, k: scalar(f32, 0.7) }, ({ src, k }) => {
+      const width = Math.ceil(src.width * k);
+      const scale = src.width / width;
+      const rows = func((x, y) => Math.sqrt(src(x, y) + src(x, y + 1)));
+      const first = func((x) => Math.floor((x + 0.5) * scale - 2 * scale));
+      return toImage(f32, [width, src.height], (x, y) =>
+        sum(range(Math.ceil(4 * scale)), (i) => rows(first(x) + i, y)),
+      );
+    }),
+    shows: [/rows: compute at/],
+    tolerance: 1e-4,
+  },
   "taps down a column are shared by the rows of a register tile": {
     pipeline: pipeline(gray, ({ src }) => {
       const across = func((x, y) => src(x - 1, y) + src(x, y) + src(x + 1, y));
