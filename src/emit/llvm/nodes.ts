@@ -137,6 +137,11 @@ export function advance(address: Expr, type: Type, index: Expr | number): Expr {
   return llvm(`getelementptr ${typeText({ type, lanes: 1 })}, #0, #1`, address, address, count);
 }
 
+/** The same value, of which LLVM's loop passes know nothing. */
+export function opaque(value: Expr): Expr {
+  return llvm("freeze #0", value, value);
+}
+
 export function loadAt(address: Expr, shape: Shape): Expr {
   return llvm(`load ${typeText(shape)}, #0, align 1`, shape, address);
 }

@@ -8,7 +8,7 @@ import { folder, nodesOf, uses } from "../../ir/traverse.ts";
 import type { MachineOp } from "../../legalize/machine.ts";
 import { BLOCK_BYTES, type NativeTarget } from "./capabilities.ts";
 import { lookUp } from "./lookup.ts";
-import { advance, bytesOf, cast, reloaded, storeAt } from "./nodes.ts";
+import { advance, bytesOf, cast, opaque, reloaded, storeAt } from "./nodes.ts";
 import { operation } from "./operations.ts";
 import { type Extent, type Lane, registerOf, scalarOf } from "./registers.ts";
 import { fittingCount, type Order, Vector } from "./vector.ts";
@@ -187,7 +187,9 @@ export class Selector {
       run,
     } = node;
     const [computed, offset] = splitIndex(index);
-    const base = this.#addressOf(address, type, computed);
+    const start = this.#addressOf(address, type, computed);
+    // LLVM would step a pointer for each of many runs, on the stack, where one for all will do.
+    const base = offsets && offsets.lanes > 4 && run > 4 ? opaque(start) : start;
     const bases = offsets ? times(offsets.lanes, (lane) => advance(base, type, this.#offsetAt(offsets, lane))) : [base];
     // A gather fetches each run in one piece where it can.
     const extent =
