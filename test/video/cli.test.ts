@@ -3,10 +3,11 @@ import { once } from "node:events";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import sharp from "sharp";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { FRAME_FORMATS } from "../../src/formats/frames.ts";
-import { sinkFor } from "../../src/io/video/files.ts";
+import { openVideo, sinkFor } from "../../src/io/video/files.ts";
 import { buildPackage } from "../cli/installation.ts";
 import { testTools } from "../support/native.ts";
 import { noisyFrame } from "./reference.js";
@@ -186,6 +187,16 @@ describe.skipIf(noFfmpeg)("with ffmpeg", () => {
       { width: 48, height: 64, color_space: "smpte170m" },
       { codec_type: "audio" },
     ]);
+  });
+
+  test("a clip that ffmpeg has finished before the first read loses no frame", async () => {
+    ffmpeg("-f lavfi -i testsrc2=64x48:rate=10:d=0.3 -pix_fmt yuv420p brief.mp4");
+    const reader = await openVideo(at("brief.mp4"), { colorSpace: {} }, () => undefined);
+    await delay(1000);
+    let count = 0;
+    while (await reader.read(new Uint8Array(64 * 48 * 1.5))) count++;
+    reader.close();
+    expect(count).toBe(3);
   });
 
   test("full range survives an encoder's change of format, and a lost tag is reported", async () => {

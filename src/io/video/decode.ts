@@ -163,6 +163,8 @@ export async function readEncoded(path: string, overrides: Overrides, warn: Warn
     ["-xerror", ...inputFile(path), "-map", `0:${video.index}`, ...output],
     path,
   );
+  // Node throws away the output of a child that exits while nothing listens.
+  child.stdout.on("readable", () => undefined);
   const bytes = new ByteReader(child.stdout, path);
   const estimate = Number(video.nb_frames) || (rate && Math.round(Number(container.duration) * quotientOf(rate)));
   let number = 0;
