@@ -1,11 +1,10 @@
 import { MAX_EXTENT } from "../base/limits.ts";
+import { ROUNDINGS } from "../base/operators.ts";
 import { clamp, toReal } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
 import type { Graph } from "../ir/graph.ts";
 import { rewriteGraph } from "../ir/stages.ts";
 import { isReal } from "../ir/types.ts";
-
-const ROUNDINGS: ReadonlySet<string> = new Set(["floor", "ceil", "round", "trunc", "nearest"]);
 
 /**
  * A call whose output would be empty or huge is refused, so real arithmetic may take a computed extent to be in range.

@@ -35,3 +35,6 @@ const elementary: ReadonlySet<string> = new Set(ELEMENTARY);
 export function isElementary(op: string): op is Elementary {
   return elementary.has(op);
 }
+
+/** The operators that take a real to a whole real. */
+export const ROUNDINGS: ReadonlySet<string> = new Set(["floor", "ceil", "trunc", "round", "nearest"]);

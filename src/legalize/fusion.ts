@@ -1,4 +1,5 @@
 import { getOrInsert } from "../base/collections.ts";
+import { ROUNDINGS } from "../base/operators.ts";
 import { partsOfLoop } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
 import { contains, type Range } from "../ir/range.ts";
@@ -8,7 +9,7 @@ import { nodesOf } from "../ir/traverse.ts";
 import { isReal } from "../ir/types.ts";
 
 /** Operators whose result jumps when their operand moves by a last place. */
-const JUMPS: ReadonlySet<string> = new Set(["lt", "le", "eq", "floor", "ceil", "trunc", "round", "nearest", "toBits"]);
+const JUMPS: ReadonlySet<string> = new Set(["lt", "le", "eq", ...ROUNDINGS, "toBits"]);
 
 /** How many times each node of the statements is used. */
 export function countUses(statements: readonly Statement[]): Map<Expr, number> {

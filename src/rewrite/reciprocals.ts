@@ -1,4 +1,5 @@
 import { getOrInsert } from "../base/collections.ts";
+import { ROUNDINGS } from "../base/operators.ts";
 import { divide, mul, partsOfLoop } from "../ir/build.ts";
 import type { Expr } from "../ir/expr.ts";
 import type { Graph } from "../ir/graph.ts";
@@ -6,7 +7,7 @@ import { rewriteGraph, rootsOf, stagesOf } from "../ir/stages.ts";
 import { nodesOf } from "../ir/traverse.ts";
 
 /** An error in the last place of these operators' operands can change their result by a whole step. */
-const ABRUPT: ReadonlySet<string> = new Set(["floor", "ceil", "trunc", "round", "nearest", "fmod", "eq", "lt", "le"]);
+const ABRUPT: ReadonlySet<string> = new Set([...ROUNDINGS, "fmod", "eq", "lt", "le"]);
 
 const MOST_CHANNELS = 4;
 

@@ -1,3 +1,4 @@
+import { ROUNDINGS } from "../../base/operators.ts";
 import { clamp, constant, mul, withArgs } from "../../ir/build.ts";
 import type { Expr } from "../../ir/expr.ts";
 import type { Graph, Stage } from "../../ir/graph.ts";
@@ -8,8 +9,6 @@ import { asBlend, exposeWeights } from "./expose.ts";
 import { MARGIN } from "./fixed.ts";
 import { isBounded } from "./forms.ts";
 import { workOf } from "./work.ts";
-
-const ROUNDINGS: ReadonlySet<string> = new Set(["floor", "ceil", "trunc", "round", "nearest"]);
 
 /**
  * Computes integer outputs in fixed point, where that is less work and is proved to stay within `tolerance` of the
